@@ -1,0 +1,33 @@
+# Everything that builds, tests and lints graphport.
+name: graphport
+channels:
+  - conda-forge
+dependencies:
+  # Build
+  - gxx=15
+  - cmake
+  - ninja
+  - ccache
+  - mold
+  # Libraries
+  - libonnx=1.22
+  - libprotobuf
+  - libabseil
+  - cli11
+  - nlohmann_json
+  - xxhash
+  - onnxruntime-cpp=*=*cpu*
+  # Tests and benchmarks
+  - gtest
+  - gmock
+  - benchmark
+  - python=3.11
+  - onnx=1.22
+  - onnxruntime=*=*cpu*
+  - onnx-ir
+  - pytest
+  - pytest-xdist
+  # Linters
+  - clang-tools=22
+  - ruff
+  - mypy
