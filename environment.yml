@@ -29,5 +29,6 @@ dependencies:
   - pytest-xdist
   # Linters
   - clang-tools=22
+  - clang-22  # the built-in headers that clang-tidy needs
   - ruff
   - mypy

@@ -1,0 +1,36 @@
+# Every target first creates the conda environment if needed; see cmake/setup.sh.
+#
+#   make                    build the program
+#   make test               run every test
+#   make test-debug         the same under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make lint [FILES=...]   run the linters
+#   make format [FILES=...] format the code in place
+#   make bench [ARGS=...]   measure speed and heap beside the peers; ARGS=--help lists the options
+
+BUILD := cmake/setup.sh build
+RUN := cmake/setup.sh run
+JOBS ?= $(shell cores=$$(nproc); echo $$((cores > 2 ? cores : 2)))
+
+.PHONY: build test test-debug lint format bench
+
+build:
+	@$(BUILD) release graphport
+
+test: PRESET := release
+test-debug: PRESET := debug
+test test-debug:
+	@$(BUILD) $(PRESET)
+	@$(RUN) ctest --preset $(PRESET) --parallel $(JOBS) --no-tests=error
+	@GRAPHPORT="$$PWD/build/$(PRESET)/bin/graphport" $(RUN) pytest tests --numprocesses $(JOBS)
+
+# clang-tidy needs the compile commands and the generated headers.
+lint:
+	@$(BUILD) release graphport_ge_proto
+	@$(RUN) .ci/lint $(FILES)
+
+format:
+	@$(RUN) .ci/lint --format $(FILES)
+
+bench:
+	@$(BUILD) release graphport text_format_peer
+	@$(RUN) python bench/compare.py $(ARGS)
