@@ -42,7 +42,7 @@ configure() {
   fi
   if [[ ! -e $folder/build.ninja || ${#options[@]} -gt 0 ]]; then
     say "configuring the $preset build"
-    cmake -S "$root" --preset "$preset" --log-level=WARNING "${options[@]}"
+    cmake -S "$root" --preset "$preset" -DCMAKE_MESSAGE_LOG_LEVEL=WARNING "${options[@]}"
   fi
 }
 
