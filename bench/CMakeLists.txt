@@ -1,1 +1,3 @@
-
+add_executable(text_format_peer peers/text_format_peer.cc)
+graphport_configure(text_format_peer)
+target_link_libraries(text_format_peer PRIVATE graphport_ge_proto)
