@@ -4,7 +4,8 @@ graphport_expose_headers(converters)
 graphport_add_library(encodings FOLDERS io wire text
   PUBLIC absl::status absl::statusor absl::status_macros absl::strings absl::function_ref
          Threads::Threads
-  PRIVATE absl::flat_hash_map protobuf::libprotobuf ONNX::onnx_proto)
+  PRIVATE absl::cleanup absl::str_format protobuf::libprotobuf utf8_range::utf8_validity
+          ONNX::onnx_proto)
 target_include_directories(graphport_encodings SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 set(ge_proto ${CMAKE_CURRENT_SOURCE_DIR}/wire/ge.proto)
