@@ -47,15 +47,17 @@ class RootDetector {
     if (!has_colon && !is_list && !IsMessageOpener(first)) return false;
 
     const auto find = [&](const Candidate& each) { return each.type->by_name.Find(name); };
-    std::erase_if(candidates, [&](const Candidate& each) { return find(each) == nullptr; });
+    std::erase_if(candidates, [&](const Candidate& each) {
+      return find(each) == nullptr && !each.type->IsReserved(name);
+    });
     if (candidates.size() > 1) {
       std::erase_if(candidates, [&](const Candidate& each) {
-        const wire::FieldSchema& field = *find(each);
-        return (is_list && !field.repeated) ||
-               (first != ']' && IsMessageOpener(first) != (field.message != nullptr));
+        const wire::FieldSchema* const field = find(each);
+        return field == nullptr || (is_list && !field->repeated) ||
+               (first != ']' && IsMessageOpener(first) != (field->message != nullptr));
       });
     }
-    if (!candidates.empty()) best_ = candidates.front().root;
+    best_ = candidates.empty() ? std::nullopt : std::optional(candidates.front().root);
     if (candidates.size() <= 1) return false;
 
     if (nesting == wire::kModelNesting && find(candidates.front())->number == wire::kGraphField) {

@@ -24,12 +24,14 @@ bool FailAsRival(Scanner& scanner, const OpenMessage& message, const FieldSchema
 
 bool FieldParser::ParseUnknownField(const OpenMessage& message, std::string_view name) {
   if (name.empty()) return scanner_.FailExpecting("a field name");
-  if (std::ranges::count(message.type.reserved_names, name) == 0) {
+  if (!message.type.IsReserved(name)) {
     return scanner_.Fail(scanner_.position(),
                          absl::StrCat(message.type.name, " has no field ", Quoted(name)));
   }
   scanner_.MovePast(name);
-  return SkipAfterName(scanner_, message.nesting) || scanner_.FailInField(name);
+  if (!SkipAfterName(scanner_, message.nesting)) return scanner_.FailInField(name);
+  scanner_.SkipSeparator();
+  return true;
 }
 
 // `next` is null at the end of the message.

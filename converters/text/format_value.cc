@@ -37,6 +37,10 @@ char* FormatReal(const wire::FieldSchema& field, Bits bits, char* out) {
   const auto format = [&](int digits) {
     return std::to_chars(out, out + kNumberRoom, value, std::chars_format::general, digits).ptr;
   };
+  // libprotobuf takes the underflow that strtof reports as a failure to read the number back.
+  if (sizeof value == sizeof(float) && std::fpclassify(value) == FP_SUBNORMAL) {
+    return format(Limits::max_digits10);
+  }
   char* const end = format(Limits::digits10);
   Real read_back = 0;
   std::from_chars(out, end, read_back);

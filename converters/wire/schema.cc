@@ -178,6 +178,10 @@ const MessageSchema& ModelSchema(Root root) {
 
 }  // namespace
 
+bool MessageSchema::IsReserved(std::string_view field_name) const {
+  return std::ranges::count(reserved_names, field_name) != 0;
+}
+
 const MessageSchema& RootSchema(Root root) {
   return root == Root::kGeGraph ? GraphSchema(root) : ModelSchema(root);
 }

@@ -91,6 +91,8 @@ struct MessageSchema {
     return number < by_number.size() ? by_number[number] : nullptr;
   }
 
+  bool IsReserved(std::string_view field_name) const;
+
   std::string_view name;        // With its package.
   uint64_t always_written = 0;  // The key and the value of a map entry.
   std::vector<const FieldSchema*> by_number;
