@@ -40,7 +40,7 @@ inline void FieldParser::SwitchField(OpenMessage& message, const FieldSchema* ne
   if (last == next) return;
   if (last != nullptr) {
     if (last->packed) {
-      if (builder_.body_size() == 0) run_is_canonical_ = false;
+      if (builder_.body().empty()) run_is_canonical_ = false;
       builder_.End();
     }
     if (next != nullptr && next->number < last->number) run_is_canonical_ = false;
@@ -53,7 +53,7 @@ inline bool FieldParser::ParseBytes(OpenMessage& message, const FieldSchema& fie
   const size_t start = out.size();
   builder_.Begin(field);
   if (!ParseString(scanner_, out)) return false;
-  const bool is_omitted = builder_.body_size() == 0 && field.omits_default;
+  const bool is_omitted = builder_.body().empty() && field.omits_default;
   builder_.End();
   if (is_omitted) {
     out.Truncate(start);
@@ -63,11 +63,31 @@ inline bool FieldParser::ParseBytes(OpenMessage& message, const FieldSchema& fie
   return true;
 }
 
+inline bool FieldParser::RecallOrParseMessage(const FieldSchema& field, int nesting) {
+  const MessageMemo::Key key =
+      memo_ != nullptr ? memo_->KeyFor({scanner_.position(), scanner_.end()}, field, nesting)
+                       : MessageMemo::Key{};
+  const std::string_view known = key.text.empty() ? std::string_view() : memo_->Find(key);
+  if (!known.empty()) {
+    builder_.Bytes(field, known);
+    scanner_.MovePast(key.text);
+    return true;
+  }
+  builder_.Begin(field);
+  if (!ParseMessageUpToCloser(*field.message, nesting)) return false;
+  if (!key.text.empty() && scanner_.position() == &key.text.back() && run_is_canonical_) {
+    memo_->Add(key, builder_.body());
+  }
+  builder_.End();
+  scanner_.MovePastSymbol();
+  return true;
+}
+
 [[gnu::always_inline]] inline bool FieldParser::ParseValue(OpenMessage& message,
                                                            const FieldSchema& field) {
   if (field.message != nullptr) {
     message.seen |= field.bit;
-    return ParseMessage(field, message.nesting + 1);
+    return RecallOrParseMessage(field, message.nesting + 1);
   }
   if (!field.is_number()) return ParseBytes(message, field);
   uint64_t value = 0;
@@ -88,14 +108,13 @@ inline bool FieldParser::ParseBytes(OpenMessage& message, const FieldSchema& fie
                             [&] { return ParseValue(message, *field); });
 }
 
-[[gnu::flatten]] bool FieldParser::ParseMessage(const FieldSchema& field, int nesting) {
+[[gnu::flatten]] bool FieldParser::ParseMessageUpToCloser(const wire::MessageSchema& type,
+                                                          int nesting) {
   if (nesting > wire::kMaxNesting) return scanner_.Fail(scanner_.position(), wire::TooDeepCause());
-  OpenMessage message{*field.message, nesting};
-  builder_.Begin(field);
-  if (!ParseBrackets(scanner_, [&] { return ParseNextField(message); })) return false;
+  OpenMessage message{type, nesting};
+  if (!ParseUpToCloser(scanner_, [&] { return ParseNextField(message); })) return false;
   SwitchField(message, nullptr);
-  if ((message.type.always_written & ~message.seen) != 0) run_is_canonical_ = false;
-  builder_.End();
+  if ((type.always_written & ~message.seen) != 0) run_is_canonical_ = false;
   return true;
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "graphport/converters/io/buffer.h"
+#include "graphport/converters/text/message_memo.h"
 #include "graphport/converters/text/scanner.h"
 #include "graphport/converters/wire/message_builder.h"
 #include "graphport/converters/wire/schema.h"
@@ -22,7 +23,8 @@ struct OpenMessage {
 // Reads a model's or a graph's fields, one by one, into runs at the end of a buffer.
 class FieldParser {
  public:
-  FieldParser(Scanner& scanner, Buffer& out) : scanner_(scanner), builder_(out) {}
+  FieldParser(Scanner& scanner, Buffer& out, MessageMemo* memo = nullptr)
+      : scanner_(scanner), builder_(out), memo_(memo) {}
 
   // Reads one field with all that it holds, and the separator after it.
   bool ParseField(OpenMessage& message);
@@ -38,11 +40,13 @@ class FieldParser {
   bool ParseUnknownField(const OpenMessage& message, std::string_view name);
   void SwitchField(OpenMessage& message, const wire::FieldSchema* next);
   bool ParseValue(OpenMessage& message, const wire::FieldSchema& field);
-  bool ParseMessage(const wire::FieldSchema& field, int nesting);
+  bool RecallOrParseMessage(const wire::FieldSchema& field, int nesting);
+  bool ParseMessageUpToCloser(const wire::MessageSchema& type, int nesting);
   bool ParseBytes(OpenMessage& message, const wire::FieldSchema& field);
 
   Scanner& scanner_;
   wire::MessageBuilder builder_;
+  MessageMemo* memo_;
   size_t run_begin_ = 0;
   // Fields are written as they come, and the rare run that needs it is put right afterwards.
   bool run_is_canonical_ = true;
@@ -73,13 +77,14 @@ template <typename ParseValue>
 }
 
 // Reads a message in its brackets, calling `parse_field()` for each of its fields.
+// Stops at the closing bracket.
 template <typename ParseField>
-[[gnu::always_inline]] inline bool ParseBrackets(Scanner& scanner, ParseField parse_field) {
+[[gnu::always_inline]] inline bool ParseUpToCloser(Scanner& scanner, ParseField parse_field) {
   const char opener = scanner.Peek();
   if (!IsMessageOpener(opener)) return scanner.FailExpectingSymbol('{');
-  scanner.MoveTo(scanner.position() + 1);
+  scanner.MovePastSymbol();
   const char closer = CloserOf(opener);
-  while (!scanner.TryConsume(closer)) {
+  while (scanner.Peek() != closer) {
     if (scanner.AtEnd()) return scanner.FailExpectingSymbol(closer);
     if (!parse_field()) return false;
   }

@@ -1,9 +1,10 @@
 #include "graphport/converters/text/read_ahead.h"
 
-#include <algorithm>
+#include <optional>
 
 #include "graphport/converters/io/parallel.h"
 #include "graphport/converters/text/field_parser.h"
+#include "graphport/converters/text/message_memo.h"
 #include "graphport/converters/text/scanner.h"
 #include "graphport/converters/wire/schema.h"
 
@@ -32,10 +33,10 @@ bool AtRepeatedField(const Scanner& scanner, const wire::MessageSchema& graph) {
 
 // A wrong guess fails at the end of `text` at the latest, and no text is tried twice.
 ParsedChunk ParseChunk(std::string_view text, std::string_view indent,
-                       const wire::MessageSchema& graph_type) {
+                       const wire::MessageSchema& graph_type, MessageMemo& memo) {
   ParsedChunk chunk;
   Scanner scanner(text);
-  FieldParser parser(scanner, chunk.wire);
+  FieldParser parser(scanner, chunk.wire, &memo);
   for (const char* start = text.data(); start != nullptr;
        start = FindIndentedName({scanner.position(), scanner.end()}, indent)) {
     scanner.MoveTo(start);
@@ -69,8 +70,10 @@ std::vector<ParsedChunk> ReadAhead(std::string_view text, wire::Root root) {
   std::vector<ParsedChunk> chunks(cuts.size());
   cuts.push_back(text.data() + text.size());
   const wire::MessageSchema& graph = wire::GraphSchema(root);
-  ParallelFor(chunks.size(), [&](size_t index, int /*worker*/) {
-    chunks[index] = ParseChunk({cuts[index], cuts[index + 1]}, indent, graph);
+  std::vector<std::optional<MessageMemo>> memos(ThreadCount());
+  ParallelFor(chunks.size(), [&](size_t index, int worker) {
+    if (!memos[worker]) memos[worker].emplace(indent.size());
+    chunks[index] = ParseChunk({cuts[index], cuts[index + 1]}, indent, graph, *memos[worker]);
   });
   return chunks;
 }

@@ -69,7 +69,8 @@ class DocumentReader {
     const auto read_graph = [&] {
       model.seen |= graph_field.bit;
       OpenMessage graph = BeginGraph();
-      if (!ParseBrackets(scanner_, [&] { return ReadGraphFields(graph); })) return false;
+      if (!ParseUpToCloser(scanner_, [&] { return ReadGraphFields(graph); })) return false;
+      scanner_.MovePastSymbol();
       FinishOwnRun(graph);
       return true;
     };

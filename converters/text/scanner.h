@@ -53,9 +53,10 @@ class Scanner {
     MoveSlowlyTo(at);
   }
 
+  [[gnu::always_inline]] void MovePastSymbol() { MoveTo(cursor_ + 1); }
   [[gnu::always_inline]] bool TryConsume(char symbol) {
     if (Peek() != symbol) return false;
-    MoveTo(cursor_ + 1);
+    MovePastSymbol();
     return true;
   }
   bool Consume(char symbol) { return TryConsume(symbol) || FailExpectingSymbol(symbol); }

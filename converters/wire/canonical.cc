@@ -85,15 +85,14 @@ absl::Status BuildCanonical(const Rope& rope, std::span<const Range> parts,
       });
       return absl::OkStatus();
     }
-    out.Begin(field);
     if (field.message == nullptr) {
-      out.buffer().Append(rope.View(value.parts.front(), scratch));
-    } else if (absl::Status inner = BuildCanonical(rope, value.parts, *field.message, out);
-               !inner.ok()) {
-      return inner;
+      out.Bytes(field, rope.View(value.parts.front(), scratch));
+      return absl::OkStatus();
     }
-    out.End();
-    return absl::OkStatus();
+    out.Begin(field);
+    absl::Status inner = BuildCanonical(rope, value.parts, *field.message, out);
+    if (inner.ok()) out.End();
+    return inner;
   });
   if (status.ok() && open_run != nullptr) out.End();
   return status;

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 #include <vector>
 
 #include "graphport/converters/io/buffer.h"
@@ -34,20 +35,29 @@ class MessageBuilder {
     }
   }
 
+  // A string, or a message that is already encoded.
+  void Bytes(const FieldSchema& field, std::string_view bytes) {
+    char* const out = WriteVarint(field.tag(), buffer_.Room(2 * kMaxVarintSize));
+    buffer_.Commit(WriteVarint(bytes.size(), out));
+    buffer_.Append(bytes);
+  }
+
   // Opens a message, a string or a packed run, which End closes.
   void Begin(const FieldSchema& field) {
     buffer_.Commit(WriteVarint(field.tag(), buffer_.Room(kMaxVarintSize)) + 1);
     open_.push_back({buffer_.size(), 1});
   }
   void End() {
-    const size_t length = body_size();
+    const size_t length = body().size();
     const size_t prefix_size = (std::bit_width(length | 1) + 6) / 7;
     if (prefix_size > open_.back().prefix_size) WidenPrefixes(prefix_size);
     WriteVarint(length, buffer_.data() + open_.back().body - prefix_size);
     open_.pop_back();
   }
-  // How much the innermost open field holds so far.
-  size_t body_size() const { return buffer_.size() - open_.back().body; }
+  // What the innermost open field holds so far.
+  std::string_view body() const {
+    return {buffer_.data() + open_.back().body, buffer_.size() - open_.back().body};
+  }
 
   // Forgets the open fields, after an error.
   void Abandon() { open_.clear(); }

@@ -153,6 +153,26 @@ TEST(ReadAheadTest, IsNotMisledByIndentation) {
       Root::kGeModel);
 }
 
+TEST(ReadAheadTest, RecallsOnlyWhatTheSameTextMeantInTheSamePlace) {
+  const std::string ops =
+      // The same text for two types, in which "attr" has different numbers.
+      "  op {\n    input_desc {\n      attr { key: 'k' value {} }\n    }\n  }\n"
+      "  attr_groups {\n    other_group_def {\n      attr { key: 'k' value {} }\n    }\n  }\n"
+      // The brace in the expected column closes something else.
+      "  op {\n    input_desc { shape { dim: 1\n    } size: 2 }\n  }\n"
+      "  op {\n    input_desc { shape { dim: 1\n    } size: 3 }\n  }\n"
+      "  op {\n    input_desc { size: 4 } output_desc { size: 5\n    }\n  }\n";
+  ExpectSameMessageAsTextFormat("graph {\n" + Repeat(ops, 4000) + "}", Root::kGeModel);
+}
+
+TEST(ReadAheadTest, GivesCanonicalBytesForRecurringUnorderedMessages) {
+  const std::string text =
+      "graph {\n" +
+      Repeat("  op {\n    input_desc {\n      size: 1\n      name: 'x'\n    }\n  }\n", 40000) + "}";
+  EXPECT_TRUE(wire::TextToBinary(text, Root::kGeModel).value() ==
+              wire::Serialize(*wire::ParseWithTextFormat(text, Root::kGeModel)));
+}
+
 TEST(ReadAheadTest, ReportsTheFirstErrorInTheFile) {
   const std::string ops = Ops(kManyOps / 2);
   EXPECT_EQ(ErrorOf("graph {\n" + ops + "  op { id: x }\n" + ops + "  op { id: y }\n}"),
