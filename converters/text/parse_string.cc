@@ -4,9 +4,9 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
-#include <cstring>
 
 #include "absl/strings/str_format.h"
+#include "graphport/converters/text/string_blocks.h"
 
 namespace graphport::text {
 namespace {
@@ -19,46 +19,6 @@ constexpr std::array<uint8_t, 256> kShortEscapes = [] {
   for (size_t i = 0; i < kLetters.size(); ++i) table[kLetters[i]] = kMeanings[i];
   return table;
 }();
-
-// Copies characters that stand for themselves, a block at a time. May stop early near the end.
-const char* CopyPlain(const char* at, const char* end, char quote, Buffer& out) {
-  while (end - at >= kBlockSize) {
-    const ByteBlock block = LoadBlock(at);
-    char* const room = out.Room(kBlockSize);
-    std::memcpy(room, &block, kBlockSize);
-    const ptrdiff_t plain = FirstFlag((block == static_cast<uint8_t>(quote)) | (block == '\\') |
-                                      (block == '\n') | (block == 0));
-    out.Commit(room + plain);
-    at += plain;
-    if (plain < kBlockSize) break;
-  }
-  return at;
-}
-
-// Decodes a stretch of what printers write for binary data: plain characters, short escapes and
-// three octal digits. Weights mix these at random, so telling them apart takes no branch.
-const char* DecodeBinary(const char* at, const char* end, char quote, Buffer& out) {
-  constexpr ptrdiff_t kStretch = 1024;
-  constexpr ptrdiff_t kLongestForm = 4;
-  const char* const stop = at + std::clamp<ptrdiff_t>(end - at - kLongestForm, 0, kStretch);
-  char* room = out.Room(kStretch);
-  while (at < stop) {
-    uint32_t word = 0;
-    std::memcpy(&word, at, sizeof word);
-    const uint32_t first = word & 0xff;
-    const uint32_t escape_mask = 0U - static_cast<uint32_t>(first == '\\');
-    const uint32_t octal_mask = 0U - static_cast<uint32_t>((word & 0xf8f8f8ff) == 0x3030305c);
-    const uint32_t octal = ((word >> 2) & 0xc0) | ((word >> 13) & 0x38) | ((word >> 24) & 7);
-    // No short escape begins with a digit, so at most one of the three is not 0.
-    const uint32_t byte = (first & ~escape_mask) | (octal & octal_mask) |
-                          (kShortEscapes[(word >> 8) & 0xff] & escape_mask);
-    if ((byte | octal_mask) == 0 || first == static_cast<uint8_t>(quote) || first == '\n') break;
-    *room++ = static_cast<char>(byte);
-    at += 1 + (escape_mask & 1) + (octal_mask & 2);
-  }
-  out.Commit(room);
-  return at;
-}
 
 // Reads between `fewest` and `most` digits.
 bool ReadDigits(const char*& at, const char* end, int base, ptrdiff_t fewest, ptrdiff_t most,
@@ -126,7 +86,10 @@ bool DecodeEscape(const char*& at, const char* end, Buffer& out) {
     if (c == quote) return true;
     if (c == '\n' || at == end) return scanner.Fail(at, "the string has no closing quote");
     if (c == '\0') return scanner.Fail(at, "the string holds an unescaped NUL");
-    at = CopyPlain(DecodeBinary(at, end, quote, out), end, quote, out);
+    // Some writers use hexadecimal throughout, where trying blocks each time would be a waste.
+    if (c != '\\' || scanner.CharAt(at + 1) != 'x') {
+      at = CopyPlain(DecodePrinted(at, end, quote, out), end, quote, out);
+    }
     if (at != start) continue;
     ++at;
     if (c != '\\') {

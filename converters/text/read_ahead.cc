@@ -35,6 +35,7 @@ bool AtRepeatedField(const Scanner& scanner, const wire::MessageSchema& graph) {
 ParsedChunk ParseChunk(std::string_view text, std::string_view indent,
                        const wire::MessageSchema& graph_type, MessageMemo& memo) {
   ParsedChunk chunk;
+  chunk.wire.Room(text.size() * 3 / 8);  // Enough for most text, and cheaper than growing.
   Scanner scanner(text);
   FieldParser parser(scanner, chunk.wire, &memo);
   for (const char* start = text.data(); start != nullptr;

@@ -170,6 +170,19 @@ TEST(DifferentialEdgeTest, AgreesOnEscapes) {
   }
 }
 
+TEST(DifferentialEdgeTest, AgreesOnLongMixturesOfEscapes) {
+  wire::Random random(1);
+  for (int i = 0; i < 2000 && !HasFailure(); ++i) {
+    std::string text = "doc_string: \"";
+    for (size_t left = random.Below(150); left > 0; --left) {
+      text += random.OneIn(60) ? random.Pick({"\\", "\"", "\n", "\\1", "\\a", "\\x4", "\\777"})
+                               : random.Pick({"\\\\", "\\\\", "\\\"", "\\'", "\\n", "\\r", "\\t",
+                                              "\\000", "\\377", "1", "7", "n", "'", "\xff"});
+    }
+    ExpectSameVerdict(text + "\"" + std::string(random.Below(80), ' '), Root::kOnnxModel);
+  }
+}
+
 TEST(DifferentialEdgeTest, AgreesOnReservedNames) {
   for (const char* const rest : {": 1",
                                  ": 'a' 'b'",

@@ -162,7 +162,7 @@ TEST(ReadAheadTest, RecallsOnlyWhatTheSameTextMeantInTheSamePlace) {
       "  op {\n    input_desc { shape { dim: 1\n    } size: 2 }\n  }\n"
       "  op {\n    input_desc { shape { dim: 1\n    } size: 3 }\n  }\n"
       "  op {\n    input_desc { size: 4 } output_desc { size: 5\n    }\n  }\n";
-  ExpectSameMessageAsTextFormat("graph {\n" + Repeat(ops, 4000) + "}", Root::kGeModel);
+  ExpectSameMessageAsTextFormat(Repeat("graph {\n" + ops + "}\n", 5000), Root::kGeModel);
 }
 
 TEST(ReadAheadTest, GivesCanonicalBytesForRecurringUnorderedMessages) {
