@@ -122,3 +122,8 @@ std::string Repeat(std::string_view text, size_t count) {
 }
 
 }  // namespace graphport::wire
+
+// libprotobuf's headers mark a repeated field's spare room for AddressSanitizer, but the prebuilt
+// library does not keep the marks up to date, which gives false reports.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __asan_default_options() { return "detect_container_overflow=0"; }
