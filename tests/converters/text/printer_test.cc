@@ -4,6 +4,7 @@
 #include <bit>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "graphport/converters/wire/binary.h"
 #include "graphport/tests/converters/wire/oracle.h"
@@ -81,7 +82,8 @@ TEST(PrintTextTest, PrintsWhatUnusualBytesMean) {
   const std::string list = BytesField(1, "\x18\x01");
   for (const std::string& model :
        {"\x0a\x00\x10\x00"s, "\x10\x05\x10\x00"s, attribute(""), attribute(BytesField(1, "k")),
-        attribute(BytesField(2, list + list)), attribute(BytesField(2, list + "\x18\x02" + list)),
+        attribute(BytesField(2, list + list)),
+        attribute(BytesField(2, absl::StrCat(list, "\x18\x02", list))),
         attribute(BytesField(2, list) + BytesField(2, "\x28\x07") + BytesField(1, "k"))}) {
     ExpectSameAsTextFormat(model, Root::kGeModel);
   }

@@ -30,7 +30,8 @@ std::string SpellString(std::string_view bytes, Random& random) {
       text += quote = random.Pick({"\"", "'"});
     }
     const size_t short_form = std::string_view("\a\b\f\n\r\t\v\\?'\"").find(byte);
-    if (byte != 0 && byte != '\n' && byte != '\\' && byte != quote[0] && !random.OneIn(5)) {
+    if (byte != 0 && byte != '\n' && byte != '\\' && quote[0] != static_cast<char>(byte) &&
+        !random.OneIn(5)) {
       text += static_cast<char>(byte);
     } else if (short_form != std::string_view::npos && random.OneIn(2)) {
       text += {'\\', "abfnrtv\\?'\""[short_form]};
