@@ -65,6 +65,12 @@ struct Attribute {
   }
 };
 
+// Whether the value holds tensors or graphs, which the attribute's spelling leaves out.
+inline bool HasOwnObjects(const Attribute& attribute) {
+  return attribute.As<const Tensor*>() || attribute.As<TensorSpan>() ||
+         attribute.As<const SparseTensor*>() || attribute.As<SubgraphRange>();
+}
+
 // An immutable list with unique names, in file order.
 class Attributes : public absl::Span<const Attribute* const> {
  public:

@@ -18,6 +18,8 @@ class NameSet {
   // Takes `name`, and returns whether it was free.
   bool Claim(std::string_view name) { return last_suffix_.try_emplace(name, 0).second; }
 
+  bool Contains(std::string_view name) const { return last_suffix_.contains(name); }
+
   // Takes and returns `wanted` if that is free, or else the first free of `wanted`_1, `wanted`_2...
   std::string_view Fresh(std::string_view wanted);
 

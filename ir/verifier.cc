@@ -1,5 +1,6 @@
 #include "graphport/ir/verifier.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -104,7 +105,7 @@ class GraphVerifier {
         if (!status.ok()) Report(absl::StrCat(Quote(attribute->name), ": ", status.message()));
       };
       if (const auto tensor = attribute->As<const Tensor*>()) check(*tensor);
-      for (const Tensor* tensor : attribute->As<TensorSpan>().value_or(TensorSpan())) check(tensor);
+      std::ranges::for_each(attribute->As<TensorSpan>().value_or(TensorSpan()), check);
       if (const auto sparse = attribute->As<const SparseTensor*>()) {
         check((*sparse)->values);
         check((*sparse)->indices);

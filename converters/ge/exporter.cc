@@ -1,0 +1,171 @@
+#include "graphport/converters/ge/exporter.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <deque>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "graphport/converters/ge/encoder.h"
+#include "graphport/converters/ge/external_constants.h"
+#include "graphport/converters/ge/fields.h"
+#include "graphport/converters/io/parallel.h"
+#include "graphport/converters/mapping/batches.h"
+#include "graphport/converters/mapping/rest.h"
+#include "graphport/ir/finding.h"
+
+namespace graphport::ge_io {
+namespace {
+
+using wire::Writer;
+
+void WriteReference(Writer& out, uint32_t number, std::string_view node, int64_t output) {
+  std::array<char, 24> suffix = {':'};
+  const char* const end = std::to_chars(&suffix[1], suffix.end(), output).ptr;
+  out.Tag(number, wire::WireType::kBytes);
+  out.Varint(node.size() + (end - suffix.data()));
+  out.Raw(node);
+  out.Raw({suffix.data(), end});
+}
+
+// What one thread needs to encode nodes.
+class OpEncoder {
+ public:
+  OpEncoder(const Model& model, const WeightFiles& files) : model_(model), files_(files) {}
+
+  const Pool& pool() const { return pool_; }
+
+  void WriteAttributes(Writer& out, uint32_t number, Attributes attributes) {
+    for (const Attribute* attribute : attributes) {
+      out.Message(number, [&] { EncodeAttribute(*attribute, out, pool_); });
+    }
+  }
+
+  void WriteOp(Writer& out, const Graph& graph, NodeId id) {
+    const Node& node = graph.node(id);
+    FieldMerger fields(out, node.rest);
+    fields.String(OpField::kName, node.name);
+    fields.String(OpField::kType, node.type);
+    if (const std::string_view spelled = fields.Replace(OpField::kInput); !spelled.empty()) {
+      out.Raw(spelled);
+    } else {
+      WriteInputs(out, graph, id);
+    }
+    fields.Before(OpField::kAttr);
+    WriteAttributes(out, OpField::kAttr, AttributesForFile(node, files_, pool_));
+    fields.Int(OpField::kId, node.number);
+    fields.Before(OpField::kInputDesc);
+    for (const Input& input : node.inputs) {
+      static constexpr Type kNoTensor{.shape = Shape(), .layout = kNoTensorLayout};
+      const Type* const type = graph.TypeOf(input);
+      WriteType(out, OpField::kInputDesc, type == nullptr && !input.source ? &kNoTensor : type);
+    }
+    for (const Output& output : node.outputs) WriteType(out, OpField::kOutputDesc, output.type);
+    for (const Subgraph& subgraph : node.subgraphs) {
+      out.Bytes(OpField::kSubgraphName, subgraph.id != kNoGraph
+                                            ? model_.graph(subgraph.id).header().name
+                                            : subgraph.missing_name);
+    }
+    fields.Finish();
+  }
+
+ private:
+  static void WriteInputs(Writer& out, const Graph& graph, NodeId id) {
+    const Node& node = graph.node(id);
+    const auto is_connected = [](const Input& input) { return static_cast<bool>(input.source); };
+    if (graph.control_inputs(id).empty() && std::ranges::none_of(node.inputs, is_connected)) return;
+    for (const Input& input : node.inputs) {
+      if (input.source) {
+        WriteReference(out, OpField::kInput, graph.node(input.source.node).name,
+                       input.source.index);
+      } else {
+        out.Bytes(OpField::kInput, "");
+      }
+    }
+    for (const NodeId from : graph.control_inputs(id)) {
+      WriteReference(out, OpField::kInput, graph.node(from).name, -1);
+    }
+  }
+
+  void WriteType(Writer& out, uint32_t number, const Type* type) {
+    if (type != nullptr && type->spelled_exactly && type->spelling.family == Family::kGe) {
+      out.Bytes(number, type->spelling.bytes);
+      return;
+    }
+    const auto [encoded, is_new] = encoded_types_.try_emplace(type);
+    if (is_new) {
+      Writer descriptor;
+      EncodeType(type, descriptor, pool_);
+      encoded->second = descriptor.ToString();
+    }
+    out.Bytes(number, encoded->second);
+  }
+
+  const Model& model_;
+  const WeightFiles& files_;
+  Pool pool_;
+  absl::flat_hash_map<const Type*, std::string> encoded_types_;
+};
+
+absl::Status CheckAttributes(const Graph& graph, NodeId id, Attributes attributes) {
+  for (const Attribute* attribute : attributes) {
+    if (CanEncode(*attribute)) continue;
+    return ErrorAt(graph, id, "GE has no form for the attribute " + Quote(attribute->name));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Writer>> WriteGraph(const Graph& graph,
+                                               std::deque<OpEncoder>& encoders) {
+  const GraphHeader& header = graph.header();
+  const std::vector<NodeId> nodes = graph.nodes();
+  ABSL_RETURN_IF_ERROR(CheckAttributes(graph, kNoNode, header.attributes));
+  for (const NodeId id : nodes) {
+    ABSL_RETURN_IF_ERROR(CheckAttributes(graph, id, graph.node(id).attributes));
+  }
+  std::vector<Writer> runs;
+  Writer out;
+  FieldMerger fields(out, header.rest);
+  fields.String(GraphField::kName, header.name);
+  const std::string_view spelled_inputs = fields.Replace(GraphField::kInput);
+  out.Raw(spelled_inputs);
+  for (const NodeId id : spelled_inputs.empty() ? header.listed_inputs : std::vector<NodeId>()) {
+    WriteReference(out, GraphField::kInput, graph.node(id).name, 0);
+  }
+  const std::string_view spelled_outputs = fields.Replace(GraphField::kOutput);
+  out.Raw(spelled_outputs);
+  for (const ValueId value :
+       spelled_outputs.empty() ? header.listed_outputs : std::vector<ValueId>()) {
+    WriteReference(out, GraphField::kOutput, graph.node(value.node).name, value.index);
+  }
+  runs.push_back(std::exchange(out, Writer()));
+  EncodeInBatches(nodes.size(), runs, [&](size_t index, int worker, Writer& run) {
+    run.Message(GraphField::kOp, [&] { encoders[worker].WriteOp(run, graph, nodes[index]); });
+  });
+  fields.Before(GraphField::kAttr);
+  encoders[0].WriteAttributes(out, GraphField::kAttr, header.attributes);
+  fields.Finish();
+  runs.push_back(std::move(out));
+  return runs;
+}
+
+}  // namespace
+
+absl::StatusOr<wire::OutputDocument> Export(Model& model, const WeightFiles& files) {
+  std::deque<OpEncoder> encoders;
+  for (int i = 0; i < ThreadCount(); ++i) encoders.emplace_back(model, files);
+  wire::OutputDocument document;
+  for (const GraphId id : model.graphs()) {
+    ABSL_ASSIGN_OR_RETURN(document.graphs.emplace_back(), WriteGraph(model.graph(id), encoders));
+  }
+  ABSL_RETURN_IF_ERROR(CheckAttributes(model.root(), kNoNode, model.attributes));
+  FieldMerger fields(document.fields, model.rest.For(Family::kGe));
+  fields.Before(ModelField::kAttr);
+  encoders[0].WriteAttributes(document.fields, ModelField::kAttr, model.attributes);
+  fields.Finish();
+  for (const OpEncoder& encoder : encoders) model.pool().Share(encoder.pool());
+  return document;
+}
+
+}  // namespace graphport::ge_io

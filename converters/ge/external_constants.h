@@ -1,0 +1,22 @@
+// GE's constants whose bytes are in files: `FileConstant` nodes, and `Const` nodes with a location.
+#pragma once
+
+#include "graphport/converters/ge/decoder.h"
+#include "graphport/converters/weights/weight_files.h"
+#include "graphport/converters/weights/weight_reader.h"
+#include "graphport/ir/finding.h"
+#include "graphport/ir/graph.h"
+
+namespace graphport::ge_io {
+
+// Gives them their payloads. A `Const` then looks as if it had been inline.
+void ReadExternalConstants(Graph& graph, WeightReader& weights, Decoder& decoder,
+                           Findings& findings);
+
+// The node's attributes as the file must have them.
+Attributes AttributesForFile(const Node& node, const WeightFiles& files, Pool& pool);
+
+// Turns each `FileConstant` whose content is known into a `Const`.
+void InlineFileConstants(Graph& graph);
+
+}  // namespace graphport::ge_io

@@ -1,0 +1,59 @@
+#include "graphport/converters/weights/weight_reader.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "graphport/converters/io/mapped_file.h"
+#include "graphport/ir/finding.h"
+
+namespace graphport {
+namespace {
+
+bool StaysInside(std::string_view location) {
+  const std::filesystem::path path(location);
+  return path.is_relative() && location.find('\0') == std::string_view::npos &&
+         std::ranges::none_of(path, [](const auto& component) { return component == ".."; });
+}
+
+}  // namespace
+
+bool WeightReader::Exists(std::string_view location) const {
+  std::error_code error;
+  return StaysInside(location) && is_regular_file(folder_ / location, error);
+}
+
+absl::StatusOr<Payload> WeightReader::Read(const WeightReference& reference) {
+  const auto error = [&](auto... cause) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the weight file ", Quote(reference.location), " ", cause...));
+  };
+  auto file = files_.find(reference.location);
+  if (file == files_.end()) {
+    if (!StaysInside(reference.location)) return error("is outside the model's folder");
+    if (!Exists(reference.location)) {
+      if (missing_ == MissingWeights::kAbsent) return Payload();
+      return error("is missing from the model's folder (--weights strip converts without it)");
+    }
+    ABSL_ASSIGN_OR_RETURN(MappedFile mapped, MapFile(folder_ / reference.location));
+    arena_.Keep(std::move(mapped.owner));
+    file = files_.emplace(reference.location, mapped.bytes).first;
+  }
+  const auto size = static_cast<int64_t>(file->second.size());
+  const int64_t offset = reference.offset;
+  if (offset < 0 || offset > size) return error("has ", size, " bytes, so no offset ", offset);
+  const int64_t length = reference.length.value_or(size - offset);
+  if (length < 0 || length > size - offset) {
+    return error("has ", size, " bytes, but ", length, " are needed from offset ", offset);
+  }
+  return Payload::Dense(file->second.substr(offset, length));
+}
+
+std::string_view WeightReader::Relocate(std::string_view path) const {
+  while (!Exists(path) && path.find('/') != std::string_view::npos) {
+    path.remove_prefix(path.find('/') + 1);
+  }
+  return path;
+}
+
+}  // namespace graphport

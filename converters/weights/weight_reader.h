@@ -1,0 +1,48 @@
+// Finds the weight files that a model refers to, and only below the model's folder.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "graphport/ir/arena.h"
+#include "graphport/ir/tensor.h"
+
+namespace graphport {
+
+enum class MissingWeights : uint8_t { kRefuse, kAbsent };
+
+struct WeightReference {
+  std::string_view location;
+  int64_t offset = 0;
+  std::optional<int64_t> length;  // Nothing means up to the end of the file.
+};
+
+class WeightReader {
+ public:
+  // `folder` is that of the model's path as given, even if the model is a symbolic link. The files
+  // stay mapped while `arena` lives.
+  WeightReader(std::filesystem::path folder, MissingWeights missing, Arena& arena)
+      : folder_(std::move(folder)), missing_(missing), arena_(arena) {}
+
+  // Refuses a location that is absolute or has a `..` in it.
+  absl::StatusOr<Payload> Read(const WeightReference& reference);
+
+  // For a path on the machine that wrote the model: its longest tail that exists in the folder, or
+  // else its last component.
+  std::string_view Relocate(std::string_view path) const;
+
+ private:
+  bool Exists(std::string_view location) const;
+
+  std::filesystem::path folder_;
+  MissingWeights missing_;
+  Arena& arena_;
+  absl::flat_hash_map<std::string, std::string_view> files_;
+};
+
+}  // namespace graphport
