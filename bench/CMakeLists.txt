@@ -1,3 +1,8 @@
 add_executable(text_format_peer peers/text_format_peer.cc)
 graphport_configure(text_format_peer)
 target_link_libraries(text_format_peer PRIVATE graphport_ge_proto)
+
+find_package(benchmark CONFIG REQUIRED)
+add_executable(library_bench library_bench.cc)
+graphport_configure(library_bench)
+target_link_libraries(library_bench PRIVATE graphport::converters benchmark::benchmark)

@@ -31,3 +31,12 @@ add_library(graphport_ge_proto STATIC EXCLUDE_FROM_ALL ${generated}/ge.pb.cc)
 target_compile_features(graphport_ge_proto PUBLIC cxx_std_20)
 target_include_directories(graphport_ge_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(graphport_ge_proto PUBLIC protobuf::libprotobuf)
+
+file(GLOB top_level_sources CONFIGURE_DEPENDS *.cc)
+graphport_add_library(converters FOLDERS mapping weights ge onnx carry ops
+  SOURCES ${top_level_sources}
+  PUBLIC graphport::ir graphport::encodings
+  PRIVATE absl::crc32c utf8_range::utf8_validity protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto)
+target_include_directories(graphport_converters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+set_source_files_properties(version.cc PROPERTIES
+  COMPILE_DEFINITIONS GRAPHPORT_VERSION="${PROJECT_VERSION}")

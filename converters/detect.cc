@@ -1,0 +1,113 @@
+#include "graphport/converters/detect.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "graphport/converters/onnx/fields.h"
+#include "graphport/converters/text/reader.h"
+#include "graphport/converters/wire/binary.h"
+#include "graphport/converters/wire/reader.h"
+
+namespace graphport {
+namespace {
+
+using wire::Root;
+
+struct Signature {
+  std::string_view start;
+  std::string_view meaning;
+};
+
+constexpr auto kOtherFiles = std::to_array<Signature>({
+    {"IMOD", "this is a compiled .om model, which graphport does not read"},
+    {"PK\3\4", "this is a ZIP archive, not a model"},
+    {"\x1f\x8b", "this is a gzip file; unpack it first"},
+    {"\xff\xfe", "this is UTF-16 text; save it as UTF-8"},
+    {"\xfe\xff", "this is UTF-16 text; save it as UTF-8"},
+    {"version https://git-lfs", "this is a Git LFS pointer; fetch the model with git lfs pull"},
+});
+
+// A binary model has tags and lengths among its first bytes, and these are control characters.
+bool LooksLikeText(std::string_view file) {
+  constexpr size_t kSampleSize = 4096;
+  return std::ranges::none_of(file.substr(0, kSampleSize), [](char byte) {
+    return absl::ascii_iscntrl(byte) && !absl::ascii_isspace(byte);
+  });
+}
+
+// Both schemas allow any order of fields, so the first field only suggests what to try first.
+std::array<Root, 3> BinaryCandidates(std::string_view file) {
+  constexpr char kIrVersionTag = 0x08;
+  if (file.front() == kIrVersionTag) return {Root::kOnnxModel, Root::kGeModel, Root::kGeGraph};
+  return {Root::kGeModel, Root::kOnnxModel, Root::kGeGraph};
+}
+
+bool HasField(const std::vector<std::string_view>& runs, uint32_t number) {
+  return std::ranges::any_of(
+      runs, [&](std::string_view run) { return wire::FindField(run, number).number != 0; });
+}
+
+// Unknown fields are legal, so a file of another kind can pass as one without content.
+bool IsPlausible(const wire::Document& document, Root root) {
+  constexpr uint32_t kGeOpField = 6;
+  if (document.graphs.empty()) return false;
+  const std::vector<std::string_view>& graph = document.graphs.front();
+  if (root == Root::kOnnxModel) {
+    return wire::FindField(document.fields, onnx_io::ModelField::kIrVersion).number != 0 ||
+           !HasField(graph, kGeOpField);
+  }
+  return HasField(graph, kGeOpField) ||
+         (root == Root::kGeModel && !HasField(graph, onnx_io::GraphField::kName));
+}
+
+DetectedDocument Detected(wire::Document document, Root root, bool is_binary) {
+  return {root == Root::kOnnxModel ? Family::kOnnx : Family::kGe, std::move(document), is_binary};
+}
+
+absl::StatusOr<DetectedDocument> ReadBinaryDocument(std::string_view file) {
+  absl::Status first_error;
+  for (const Root root : BinaryCandidates(file)) {
+    absl::StatusOr<wire::Document> document = wire::ReadBinary(file, root);
+    if (document.ok() && IsPlausible(*document, root))
+      return Detected(*std::move(document), root, true);
+    first_error.Update(document.ok() ? absl::InvalidArgumentError("it has no graph")
+                                     : document.status());
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("not a whole ONNX or GE model: ", first_error.message()));
+}
+
+absl::StatusOr<DetectedDocument> ReadTextDocument(std::string_view file, Root root) {
+  ABSL_ASSIGN_OR_RETURN(wire::Document document, text::ReadText(file, root));
+  if (document.graphs.empty()) return absl::InvalidArgumentError("the model has no graph");
+  if (root == Root::kOnnxModel &&
+      wire::FindField(document.fields, onnx_io::ModelField::kProducerName).bytes == "GE") {
+    return absl::UnimplementedError(
+        "this is GE's ONNX-shaped view, which is not an ONNX model; use the ge_proto_*.txt dump of "
+        "the same stage");
+  }
+  return Detected(std::move(document), root, false);
+}
+
+}  // namespace
+
+absl::StatusOr<DetectedDocument> ReadDocument(std::string_view file) {
+  if (file.empty()) return absl::InvalidArgumentError("the file is empty");
+  for (const Signature& other : kOtherFiles) {
+    if (file.starts_with(other.start)) return absl::InvalidArgumentError(other.meaning);
+  }
+  // A comment may hold control characters, and a tiny binary model none.
+  const std::optional<Root> root = text::DetectRoot(file);
+  if (root && LooksLikeText(file)) return ReadTextDocument(file, *root);
+  absl::StatusOr<DetectedDocument> binary = ReadBinaryDocument(file);
+  if (binary.ok()) return binary;
+  if (root) return ReadTextDocument(file, *root);
+  if (!LooksLikeText(file)) return binary;
+  return absl::InvalidArgumentError("this text is neither an ONNX model nor a GE model or graph");
+}
+
+}  // namespace graphport

@@ -1,0 +1,20 @@
+// Recognises a file by its content, and reads it as far as a document.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "graphport/converters/wire/document.h"
+#include "graphport/ir/family.h"
+
+namespace graphport {
+
+struct DetectedDocument {
+  Family family;
+  wire::Document document;  // It has a graph, and may refer to the file.
+  bool refers_to_file;
+};
+
+absl::StatusOr<DetectedDocument> ReadDocument(std::string_view file);
+
+}  // namespace graphport

@@ -1,0 +1,36 @@
+// The file formats that graphport writes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "graphport/ir/family.h"
+
+namespace graphport {
+
+enum class Format : uint8_t { kOnnx, kOnnxText, kGeText, kAir };
+
+struct FormatName {
+  std::string_view name;
+  Format format;
+};
+
+inline constexpr std::array<FormatName, 4> kFormatNames = {{{"onnx", Format::kOnnx},
+                                                            {"onnx-text", Format::kOnnxText},
+                                                            {"ge-text", Format::kGeText},
+                                                            {"air", Format::kAir}}};
+
+inline Family FamilyOf(Format format) {
+  return format == Format::kOnnx || format == Format::kOnnxText ? Family::kOnnx : Family::kGe;
+}
+inline bool IsText(Format format) {
+  return format == Format::kOnnxText || format == Format::kGeText;
+}
+
+// From the extension, in any letter case.
+absl::StatusOr<Format> FormatOfName(const std::filesystem::path& path);
+
+}  // namespace graphport

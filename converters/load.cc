@@ -1,0 +1,45 @@
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "graphport/converters/carry/carry.h"
+#include "graphport/converters/detect.h"
+#include "graphport/converters/ge/importer.h"
+#include "graphport/converters/io/file_error.h"
+#include "graphport/converters/io/mapped_file.h"
+#include "graphport/converters/model_io.h"
+#include "graphport/converters/onnx/importer.h"
+#include "graphport/ir/verifier.h"
+
+namespace graphport {
+
+absl::StatusOr<Model> Load(const std::filesystem::path& path, const LoadOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(MappedFile file, MapFile(path));
+  absl::StatusOr<DetectedDocument> input = ReadDocument(file.bytes);
+  if (!input.ok()) return InFile(path, input.status());
+
+  Model model(input->family);
+  model.pool().Keep(input->document.storage);
+  if (input->refers_to_file) model.pool().Keep(file.owner);
+  file = {};
+  WeightReader weights(
+      path.parent_path(),
+      options.allow_missing_weights ? MissingWeights::kAbsent : MissingWeights::kRefuse,
+      model.pool());
+  Findings findings;
+  if (input->family == Family::kGe) {
+    ge_io::Import(input->document, weights, model, findings);
+  } else {
+    onnx_io::Import(input->document, weights, model, findings);
+  }
+  if (findings.empty()) Unpack(model, findings);
+  for (Finding& finding : Verify(model)) findings.push_back(std::move(finding));
+
+  if (options.findings != nullptr) {
+    *options.findings = std::move(findings);
+  } else if (!findings.empty()) {
+    return InFile(path, ToStatus(findings));
+  }
+  return model;
+}
+
+}  // namespace graphport

@@ -1,0 +1,46 @@
+// What the commands of the command line share.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace graphport::cli {
+
+enum ExitStatus : uint8_t { kSuccess = 0, kAnswerIsNo = 1, kError = 2 };
+
+struct Command {
+  CLI::App* arguments;
+  std::function<absl::StatusOr<ExitStatus>()> run;
+};
+
+// Each adds its subcommand to `app`.
+Command AddConvert(CLI::App& app);
+
+// An option that takes one of some words, in any letter case.
+template <typename Value, typename Apply>
+CLI::Option* AddChoice(CLI::App& app, const std::string& name,
+                       const std::vector<std::pair<std::string, Value>>& choices, Apply apply,
+                       const std::string& description) {
+  std::vector<std::string> words;
+  std::string shown;
+  for (const auto& choice : choices) {
+    words.push_back(choice.first);
+    shown += (shown.empty() ? "" : "|") + choice.first;
+  }
+  const auto choose = [choices, apply](const std::string& word) {
+    for (const auto& choice : choices) {
+      if (choice.first == word) apply(choice.second);
+    }
+  };
+  return app.add_option_function<std::string>(name, choose, description)
+      ->transform(CLI::IsMember(words, CLI::ignore_case))
+      ->option_text(shown);
+}
+
+}  // namespace graphport::cli

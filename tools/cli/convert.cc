@@ -1,0 +1,98 @@
+#include "graphport/converters/convert.h"
+
+#include <iostream>
+#include <memory>
+
+#include "absl/status/status_macros.h"
+#include "graphport/converters/ops/input_shapes.h"
+#include "graphport/tools/cli/command.h"
+
+namespace graphport::cli {
+namespace {
+
+struct Arguments {
+  std::string input;
+  std::string output;
+  std::string input_shapes;
+  ConvertOptions options;
+};
+
+void PrintNotes(const ConvertReport& report) {
+  if (!report.translation.refusals.empty()) {
+    std::cerr << "graphport: these nodes were carried, not translated:\n"
+              << ToText(report.translation.refusals) << "\n";
+  }
+  if (const size_t count = report.weights_made_inputs; count != 0) {
+    std::cerr << "graphport: " << count
+              << (count == 1 ? " absent weight became a graph input\n"
+                             : " absent weights became graph inputs\n");
+  }
+}
+
+absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(arguments.options.translate.input_shapes,
+                        ParseInputShapes(arguments.input_shapes));
+  ABSL_ASSIGN_OR_RETURN(const ConvertReport report,
+                        Convert(arguments.input, arguments.output, arguments.options));
+  PrintNotes(report);
+  return kSuccess;
+}
+
+}  // namespace
+
+Command AddConvert(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  ConvertOptions* const options = &arguments->options;
+  CLI::App& command = *app.add_subcommand("convert", "Convert a model between ONNX and GE formats");
+  command.add_option("IN", arguments->input, "A model, recognised by its content")
+      ->required()
+      ->option_text(" ");
+  command
+      .add_option("OUT", arguments->output,
+                  "Ends in .onnx, .textproto (ONNX text), .txt (GE text) or .air")
+      ->required()
+      ->option_text(" ");
+
+  std::vector<std::pair<std::string, Format>> formats;
+  for (const auto& [name, format] : kFormatNames) formats.emplace_back(name, format);
+  AddChoice(
+      command, "--to", formats, [options](Format format) { options->save.format = format; },
+      "The output's format, if its name does not say");
+  AddChoice<TranslateMode>(
+      command, "--translate",
+      {{"all", TranslateMode::kAll},
+       {"known", TranslateMode::kKnown},
+       {"none", TranslateMode::kNone}},
+      [options](TranslateMode mode) { options->translate.mode = mode; },
+      "all (default): real operators of the target, or fail. known: carry the nodes that cannot be "
+      "translated. none: carry everything, so that converting back gives the original");
+  AddChoice<std::optional<WeightPlacement>>(
+      command, "--weights",
+      {{"auto", WeightPlacement::kAuto},
+       {"inline", WeightPlacement::kInline},
+       {"external", WeightPlacement::kExternal},
+       {"strip", std::nullopt}},
+      [options](std::optional<WeightPlacement> placement) {
+        options->strip_weights = !placement;
+        options->save.weights = placement.value_or(WeightPlacement::kAuto);
+      },
+      "auto (default): inline up to the format's 2 GB limit, and in files beside the model beyond "
+      "it. strip: leave them out");
+  command
+      .add_option("--input-shape", arguments->input_shapes,
+                  "Shapes for the model's inputs, as in \"x:1,3,224,224;y:-1\"")
+      ->option_text("SHAPES");
+  command
+      .add_option("--opset", options->translate.opset,
+                  "The opset of translated ONNX (default: the source's, or else 21)")
+      ->option_text("N");
+  command.footer(
+      "Examples:\n"
+      "  graphport convert resnet50.onnx resnet50.air\n"
+      "  graphport convert ge_proto_00000000_graph_0_PreRunBegin.txt model.onnx\n"
+      "  graphport convert model.onnx model.txt --input-shape \"images:1,3,640,640\"\n"
+      "  graphport convert dump.txt carried.onnx --translate none");
+  return {&command, [arguments] { return Run(*arguments); }};
+}
+
+}  // namespace graphport::cli
