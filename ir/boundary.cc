@@ -40,6 +40,9 @@ std::vector<ValueId> ResultsOf(const Graph& graph) {
   }
   results = graph.header().listed_outputs;
   std::erase_if(results, [&](ValueId value) { return !graph.contains(value.node); });
+  for (ValueId& value : results) {
+    if (value.index >= graph.node(value.node).outputs.size()) value = {};
+  }
   std::vector<NodeId> returns = graph.nodes();
   std::erase_if(returns, [&](NodeId id) {
     return !graph.node(id).attributes.Has("retval_index") || graph.node(id).inputs.empty();

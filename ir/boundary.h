@@ -23,7 +23,7 @@ std::vector<NodeId> InputsOf(const Graph& graph);
 NodeId OutputNodeOf(const Graph& graph);
 
 // The results in order: the output node's inputs, or else GE's listed outputs and return nodes.
-// An empty slot gives an empty id.
+// An empty slot, or a listed output that its node lacks, gives an empty id.
 std::vector<ValueId> ResultsOf(const Graph& graph);
 
 // The dense tensor that a constant, or ONNX's Constant operator, gives. Null for other nodes, and

@@ -18,8 +18,11 @@ std::string LabelOf(const Graph& graph, NodeId id) {
 
 std::string Quote(std::string_view text) {
   constexpr size_t kLongest = 300;
-  return absl::StrCat("'", absl::Utf8SafeCEscape(text.substr(0, kLongest)),
-                      text.size() > kLongest ? "...'" : "'");
+  if (text.size() <= kLongest) return absl::StrCat("'", absl::Utf8SafeCEscape(text), "'");
+  // The cut must not fall inside a UTF-8 character.
+  size_t size = kLongest;
+  while (size > 0 && (text[size] & 0xc0) == 0x80) --size;
+  return absl::StrCat("'", absl::Utf8SafeCEscape(text.substr(0, size)), "...'");
 }
 
 Finding FindingAt(const Graph& graph, NodeId node, std::string message) {

@@ -212,8 +212,9 @@ class Parser {
     Expect('(');
     List(')', [&] {
       const SlotId slot{id, slots++};
+      const bool is_quoted = Peek() == '"';
       const std::string_view from = Label();
-      if (from != "_")
+      if (is_quoted || from != "_")
         edges.push_back({from, Take(':') ? ToNumber<uint32_t>(Label()) : 0, slot, false});
     });
     graph.ResizeInputs(id, slots);

@@ -139,12 +139,17 @@ void CheckNesting(const Model& model, const Graph& graph, Findings& findings) {
 
 }  // namespace
 
-Findings Verify(const Model& model) {
+Findings VerifyNesting(const Model& model) {
   Findings findings;
   for (const GraphId id : model.graphs()) CheckNesting(model, model.graph(id), findings);
   if (model.root().owner_graph() != kNoGraph && findings.empty()) {
     findings.push_back(FindingAt(model.root(), kNoNode, "the root graph is used as a subgraph"));
   }
+  return findings;
+}
+
+Findings Verify(const Model& model) {
+  Findings findings = VerifyNesting(model);
   for (const GraphId id : model.graphs()) GraphVerifier(model, model.graph(id), findings).Run();
   return findings;
 }

@@ -16,4 +16,7 @@ namespace graphport {
 
 Findings Verify(const Model& model);
 
+// Only the part that makes recursion along nesting safe. It does not look at nodes.
+Findings VerifyNesting(const Model& model);
+
 }  // namespace graphport
