@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "absl/status/status_macros.h"
@@ -11,6 +12,7 @@
 #include "graphport/converters/text/reader.h"
 #include "graphport/converters/wire/binary.h"
 #include "graphport/converters/wire/reader.h"
+#include "graphport/converters/wire/validate.h"
 
 namespace graphport {
 namespace {
@@ -39,11 +41,38 @@ bool LooksLikeText(std::string_view file) {
   });
 }
 
-// Both schemas allow any order of fields, so the first field only suggests what to try first.
+// How many of the first top-level fields the schema knows, up to one that it contradicts. A field
+// that is cut short still counts, since its tag is whole.
+int CountKnownFields(std::string_view file, Root root) {
+  constexpr int kEnough = 64;
+  const char* cursor = file.data();
+  const char* const end = cursor + file.size();
+  int known = 0;
+  for (int seen = 0; seen < kEnough && cursor != end; ++seen) {
+    wire::Field field;
+    const bool is_broken = wire::ReadUntrustedField(cursor, end, field).has_value();
+    if (const wire::FieldSchema* schema = wire::RootSchema(root).Find(field.number)) {
+      if (schema->wire_type != field.type) break;
+      ++known;
+    }
+    if (is_broken) break;
+  }
+  return known;
+}
+
+// The likeliest first, whose error is then the one to report.
 std::array<Root, 3> BinaryCandidates(std::string_view file) {
   constexpr char kIrVersionTag = 0x08;
   if (file.front() == kIrVersionTag) return {Root::kOnnxModel, Root::kGeModel, Root::kGeGraph};
-  return {Root::kGeModel, Root::kOnnxModel, Root::kGeGraph};
+  std::array roots = {Root::kGeModel, Root::kGeGraph, Root::kOnnxModel};
+  std::ranges::stable_sort(roots, std::greater(),
+                           [&](Root root) { return CountKnownFields(file, root); });
+  return roots;
+}
+
+std::string_view NameOf(Root root) {
+  if (root == Root::kOnnxModel) return "ONNX model";
+  return root == Root::kGeModel ? "GE model" : "GE graph";
 }
 
 bool HasField(const std::vector<std::string_view>& runs, uint32_t number) {
@@ -70,15 +99,18 @@ DetectedDocument Detected(wire::Document document, Root root, bool is_binary) {
 
 absl::StatusOr<DetectedDocument> ReadBinaryDocument(std::string_view file) {
   absl::Status first_error;
-  for (const Root root : BinaryCandidates(file)) {
+  const std::array<Root, 3> candidates = BinaryCandidates(file);
+  for (const Root root : candidates) {
     absl::StatusOr<wire::Document> document = wire::ReadBinary(file, root);
     if (document.ok() && IsPlausible(*document, root))
       return Detected(*std::move(document), root, true);
     first_error.Update(document.ok() ? absl::InvalidArgumentError("it has no graph")
                                      : document.status());
   }
+  const bool is_recognised = CountKnownFields(file, candidates.front()) > 0;
   return absl::InvalidArgumentError(
-      absl::StrCat("not a whole ONNX or GE model: ", first_error.message()));
+      absl::StrCat("not a whole ", is_recognised ? NameOf(candidates.front()) : "ONNX or GE model",
+                   ": ", first_error.message()));
 }
 
 absl::StatusOr<DetectedDocument> ReadTextDocument(std::string_view file, Root root) {
@@ -107,7 +139,11 @@ absl::StatusOr<DetectedDocument> ReadDocument(std::string_view file) {
   if (binary.ok()) return binary;
   if (root) return ReadTextDocument(file, *root);
   if (!LooksLikeText(file)) return binary;
-  return absl::InvalidArgumentError("this text is neither an ONNX model nor a GE model or graph");
+  // A misspelt field can rule out every schema before any field has told them apart.
+  const absl::Status as_ge = text::ReadText(file, Root::kGeModel).status();
+  return absl::InvalidArgumentError(
+      absl::StrCat("this text is neither an ONNX model nor a GE model or graph",
+                   as_ge.ok() ? "" : "; read as a GE model, it fails at ", as_ge.message()));
 }
 
 }  // namespace graphport
