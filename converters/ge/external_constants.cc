@@ -1,7 +1,5 @@
 #include "graphport/converters/ge/external_constants.h"
 
-#include <array>
-
 #include "absl/status/status_macros.h"
 #include "graphport/converters/ge/data_types.h"
 #include "graphport/ir/boundary.h"
@@ -103,14 +101,24 @@ Attributes AttributesForFile(const Node& node, const WeightFiles& files, Pool& p
   return pool.With(pool.With(attributes, kLocation, location->path), kLength, location->length);
 }
 
+void RemoveContent(Graph& graph, NodeId id) {
+  if (graph.node(id).type != kFileConstant) {
+    graph.RemoveAttribute(id, kValue);
+    return;
+  }
+  for (const std::string_view name :
+       {kFileValue, kLocation, kOffset, kLength, kFilePath, kRecoveryLocation}) {
+    graph.RemoveAttribute(id, name);
+  }
+}
+
 void InlineFileConstants(Graph& graph) {
   for (const NodeId id : graph.nodes()) {
     const Tensor* const tensor = ConstantOf(graph.node(id));
     if (graph.node(id).type != kFileConstant || tensor == nullptr) continue;
+    RemoveContent(graph, id);
     graph.SetOperator(id, kGeDialect, "Const");
-    for (const std::string_view name :
-         std::to_array<std::string_view>({kFileValue, kLocation, kOffset, kLength, kFilePath,
-                                          "file_id", "shape", "dtype", "_ir_attr_names"})) {
+    for (const std::string_view name : {"file_id", "shape", "dtype", "_ir_attr_names"}) {
       graph.RemoveAttribute(id, name);
     }
     graph.SetAttribute(id, kValue, tensor);

@@ -16,6 +16,9 @@ void ReadExternalConstants(Graph& graph, WeightReader& weights, Decoder& decoder
 // The node's attributes as the file must have them.
 Attributes AttributesForFile(const Node& node, const WeightFiles& files, Pool& pool);
 
+// Leaves a constant with neither a value nor a reference to a file.
+void RemoveContent(Graph& graph, NodeId id);
+
 // Turns each `FileConstant` whose content is known into a `Const`.
 void InlineFileConstants(Graph& graph);
 

@@ -2,6 +2,9 @@
 
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status_macros.h"
+#include "graphport/converters/ge/external_constants.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
 
@@ -47,7 +50,7 @@ void StripOnnx(Graph& graph, NodeId id) {
 void StripGe(Graph& graph, NodeId id) {
   const Tensor* const tensor = ConstantOf(graph.node(id));
   if (tensor == nullptr || !(IsWeight(*tensor->type) || tensor->payload.absent())) return;
-  graph.RemoveAttribute(id, graph.node(id).type == "FileConstant" ? kFileValue : kValue);
+  ge_io::RemoveContent(graph, id);
   // The output's descriptor is now all that says what the constant was.
   const absl::Span<const Output> outputs = graph.node(id).outputs;
   const auto agrees = [&](const Type* type) {
@@ -57,33 +60,82 @@ void StripGe(Graph& graph, NodeId id) {
   if (outputs.size() == 1 && !agrees(outputs[0].type)) graph.SetType(ValueId{id, 0}, tensor->type);
 }
 
-// Makes the node an input of the root graph, or a capture of one.
-absl::Status MakeInput(Model& model, Graph* graph, NodeId id, const Type* type) {
-  const std::string_view name = graph->output({id, 0}).name;
-  const Graph& home = *graph;
-  const NodeId constant = id;
-  graph->SetAttributes(id, {});
-  graph->SetType(ValueId{id, 0}, type);
-  if (graph != &model.root()) std::erase(graph->header().listed_inputs, id);
+// Whether a value can be passed down to this graph from the inputs of an ONNX root.
+bool CanTakeInputs(const Model& model, const Graph* graph) {
+  while (graph->header().family == Family::kOnnx && graph->owner_graph() != kNoGraph) {
+    graph = &model.graph(graph->owner_graph());
+  }
+  return graph == &model.root() && model.family() == Family::kOnnx;
+}
+
+// Makes nodes with one output inputs of the root graph, or captures of new ones. They move together
+// because giving an owner more slots copies those that it has.
+void MakeInputs(Model& model, Graph* graph, std::vector<NodeId> nodes) {
   for (; graph->owner_graph() != kNoGraph; graph = &model.graph(graph->owner_graph())) {
     Graph& outer = model.graph(graph->owner_graph());
     const NodeId owner = graph->owner_node();
-    const auto slot = static_cast<uint32_t>(outer.node(owner).inputs.size());
-    graph->SetOperator(id, "", kOnnxCapture, Role::kCapture);
-    graph->SetAttribute(id, kParentIndex, int64_t{slot});
-    id = outer.AddNode({.output_count = 1});
-    outer.SetType(ValueId{id, 0}, type);
-    outer.Rename(ValueId{id, 0}, name);
-    outer.ResizeInputs(owner, slot + 1);
-    outer.SetCaptureCount(owner, outer.node(owner).capture_count + 1);
-    outer.Connect({id, 0}, {owner, slot});
+    auto slot = static_cast<uint32_t>(outer.node(owner).inputs.size());
+    outer.ResizeInputs(owner, slot + nodes.size());
+    outer.SetCaptureCount(owner, outer.node(owner).capture_count + nodes.size());
+    for (NodeId& id : nodes) {
+      graph->SetOperator(id, "", kOnnxCapture, Role::kCapture);
+      graph->SetAttribute(id, kParentIndex, int64_t{slot});
+      const Output& inner = graph->output({id, 0});
+      id = outer.AddNode({.output_count = 1});
+      outer.SetType(ValueId{id, 0}, inner.type);
+      outer.Rename(ValueId{id, 0}, inner.name);
+      outer.Connect({id, 0}, {owner, slot++});
+    }
   }
-  if (graph != &model.root() || graph->header().family != Family::kOnnx) {
-    return ErrorAt(home, constant, "an absent weight cannot become an input from here");
+  for (const NodeId id : nodes) {
+    graph->SetOperator(id, "", kOnnxInput, Role::kInput);
+    graph->header().listed_inputs.push_back(id);
   }
-  graph->SetOperator(id, "", kOnnxInput, Role::kInput);
-  graph->header().listed_inputs.push_back(id);
-  return absl::OkStatus();
+}
+
+// Null unless the node is an ONNX constant, or an input's default, without values.
+const Tensor* AbsentTensorOf(const Node& node) {
+  if (node.family() != Family::kOnnx || !HoldsOnnxValue(node) || node.outputs.size() != 1) {
+    return nullptr;
+  }
+  const Tensor* const tensor = node.attributes.Get<const Tensor*>(kValue).value_or(nullptr);
+  return tensor != nullptr && tensor->payload.absent() ? tensor : nullptr;
+}
+
+absl::StatusOr<size_t> TurnIntoInputs(Model& model, Graph& graph) {
+  size_t defaults = 0;
+  std::vector<NodeId> constants;
+  for (const NodeId id : graph.nodes()) {
+    const Tensor* const tensor = AbsentTensorOf(graph.node(id));
+    if (tensor == nullptr) continue;
+    if (graph.node(id).role == Role::kInput) {
+      graph.RemoveAttribute(id, kValue);
+      ++defaults;
+      continue;
+    }
+    graph.SetAttributes(id, {});
+    graph.SetType(ValueId{id, 0}, tensor->type);
+    constants.push_back(id);
+  }
+  if (constants.empty()) return defaults;
+  if (!CanTakeInputs(model, &graph)) {
+    return ErrorAt(graph, constants.front(), "an absent weight cannot become an input from here");
+  }
+  // Before IR version 4 the constants are listed already. In the root they keep their place.
+  absl::flat_hash_set<NodeId> listed(graph.header().listed_inputs.begin(),
+                                     graph.header().listed_inputs.end());
+  const size_t count = defaults + constants.size();
+  if (&graph == &model.root()) {
+    for (const NodeId id : constants) {
+      if (listed.contains(id)) graph.SetOperator(id, "", kOnnxInput, Role::kInput);
+    }
+    std::erase_if(constants, [&](NodeId id) { return listed.contains(id); });
+  } else {
+    for (const NodeId id : constants) listed.erase(id);
+    std::erase_if(graph.header().listed_inputs, [&](NodeId id) { return !listed.contains(id); });
+  }
+  MakeInputs(model, &graph, std::move(constants));
+  return count;
 }
 
 }  // namespace
@@ -91,11 +143,12 @@ absl::Status MakeInput(Model& model, Graph* graph, NodeId id, const Type* type) 
 void StripWeights(Model& model) {
   for (const GraphId graph_id : model.graphs()) {
     Graph& graph = model.graph(graph_id);
+    const bool can_take_inputs = CanTakeInputs(model, &graph);
     for (const NodeId id : graph.nodes()) {
       const Node& node = graph.node(id);
       if (node.family() == Family::kGe) {
         StripGe(graph, id);
-      } else if (HoldsOnnxValue(node)) {
+      } else if (can_take_inputs && HoldsOnnxValue(node)) {
         StripOnnx(graph, id);
       }
     }
@@ -103,32 +156,12 @@ void StripWeights(Model& model) {
 }
 
 absl::StatusOr<size_t> TurnAbsentWeightsIntoInputs(Model& model) {
-  size_t count = 0;
-  for (const GraphId graph_id : model.graphs()) {
-    Graph& graph = model.graph(graph_id);
-    for (const NodeId id : graph.nodes()) {
-      const Node& node = graph.node(id);
-      if (node.family() != Family::kOnnx || !HoldsOnnxValue(node) || node.outputs.size() != 1)
-        continue;
-      const Tensor* const tensor = node.attributes.Get<const Tensor*>(kValue).value_or(nullptr);
-      if (tensor == nullptr || !tensor->payload.absent()) continue;
-      ++count;
-      if (node.role == Role::kInput) {
-        graph.RemoveAttribute(id, kValue);
-      } else if (const absl::Status status = MakeInput(model, &graph, id, tensor->type);
-                 !status.ok()) {
-        return status;
-      }
-    }
+  size_t total = 0;
+  for (const GraphId id : model.graphs()) {
+    ABSL_ASSIGN_OR_RETURN(const size_t count, TurnIntoInputs(model, model.graph(id)));
+    total += count;
   }
-  // Before IR version 4 the constants were listed already.
-  std::vector<bool> is_listed(model.root().id_limit());
-  std::erase_if(model.root().header().listed_inputs, [&](NodeId id) {
-    const bool was_listed = is_listed[IndexOf(id)];
-    is_listed[IndexOf(id)] = true;
-    return count != 0 && was_listed;
-  });
-  return count;
+  return total;
 }
 
 }  // namespace graphport

@@ -9,7 +9,8 @@
 namespace graphport {
 
 // Makes the payloads of constants absent. Scalars and short integer lists stay, since they are
-// shapes, axes and bounds. A GE constant loses its `value`, as in GE's own dumps.
+// shapes, axes and bounds. So do those in ONNX functions, which cannot take the model's inputs.
+// A GE constant loses its `value`, as in GE's own dumps, and a FileConstant its location.
 void StripWeights(Model& model);
 
 // ONNX cannot say that a constant is absent, so each such ONNX constant becomes an input of the
