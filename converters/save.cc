@@ -7,6 +7,7 @@
 #include "graphport/converters/ge/exporter.h"
 #include "graphport/converters/ge/external_constants.h"
 #include "graphport/converters/ge/prepare.h"
+#include "graphport/converters/ge/utf8_check.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/output_file.h"
 #include "graphport/converters/model_io.h"
@@ -15,6 +16,7 @@
 #include "graphport/converters/text/printer.h"
 #include "graphport/converters/weights/absent_weights.h"
 #include "graphport/converters/wire/binary.h"
+#include "graphport/ir/verifier.h"
 
 namespace graphport {
 namespace {
@@ -24,7 +26,10 @@ struct Encoded {
   wire::OutputDocument document;
 };
 
-absl::Status Prepare(Model& model, Family family, WeightPlacement placement) {
+absl::Status Prepare(Model& model, Format format, WeightPlacement placement) {
+  const Family family = FamilyOf(format);
+  ABSL_RETURN_IF_ERROR(ToStatus(VerifyNesting(model)));
+  if (format != Format::kGeText) ABSL_RETURN_IF_ERROR(ge_io::CheckUtf8(model));
   if (placement == WeightPlacement::kInline) {
     for (const GraphId id : model.graphs()) ge_io::InlineFileConstants(model.graph(id));
   }
@@ -81,7 +86,7 @@ absl::Status Write(const wire::OutputDocument& document, Format format,
 absl::Status Save(Model model, const std::filesystem::path& path, const SaveOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Format format, options.format ? *options.format : FormatOfName(path));
   ABSL_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
-  ABSL_RETURN_IF_ERROR(InFile(path, Prepare(model, FamilyOf(format), options.weights)));
+  ABSL_RETURN_IF_ERROR(InFile(path, Prepare(model, format, options.weights)));
   const absl::StatusOr<Encoded> encoded = EncodeWithinLimit(model, options.weights, path);
   if (!encoded.ok()) return InFile(path, encoded.status());
   if (file.is_stream() && !encoded->files.empty()) {

@@ -115,6 +115,12 @@ std::string_view Guest::EncodeAttribute(const Attribute& attribute, bool is_show
       !HasOwnObjects(attribute)) {
     return attribute.spelling.bytes;
   }
+  // ONNX holds this one as metadata. Leaving out the kind tells it from a real attribute.
+  if (family_ == Family::kOnnx && onnx_io::IsMetadata(attribute)) {
+    writer_.Bytes(onnx_io::AttributeField::kName, attribute.name);
+    writer_.Bytes(onnx_io::AttributeField::kS, std::get<std::string_view>(attribute.value));
+    return TakeWritten();
+  }
   Attribute hollow = attribute;
   Tensor without_values;
   // Varints stay, because dense bytes do not say how they were written.
@@ -139,6 +145,10 @@ absl::StatusOr<const Attribute*> Guest::DecodeAttribute(std::string_view bytes,
   std::vector<std::string_view> graphs;
   const Attribute* attribute = onnx_decoder_.DecodeAttribute(bytes, &graphs);
   ABSL_RETURN_IF_ERROR(onnx_decoder_.TakeError());
+  if (attribute->name == onnx_io::kParallelGroup && attribute->As<std::string_view>() &&
+      wire::FindField(bytes, onnx_io::AttributeField::kType).number == 0) {
+    return pool_.NewAttribute(attribute->name, attribute->value);
+  }
   if (auto range = attribute->As<SubgraphRange>()) {
     range->first = subgraph_count;
     subgraph_count += range->count;

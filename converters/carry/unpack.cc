@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/converters/carry/carry.h"
@@ -28,6 +29,15 @@ class Labels {
   std::string_view String(std::string_view name) const { return Get<std::string_view>(name); }
   IntSpan Ints(std::string_view name) const { return Get<IntSpan>(name); }
   StringSpan Strings(std::string_view name) const { return Get<StringSpan>(name); }
+
+  // The attributes that are not labels.
+  absl::flat_hash_map<std::string_view, const Attribute*> ShownByName() const {
+    absl::flat_hash_map<std::string_view, const Attribute*> shown;
+    for (const Attribute* attribute : attributes_) {
+      if (!attribute->name.starts_with(kPrefix)) shown.emplace(attribute->name, attribute);
+    }
+    return shown;
+  }
 
  private:
   template <typename T>
@@ -109,11 +119,13 @@ class GraphUnpacker {
   absl::StatusOr<Attributes> DecodeAttributes(StringSpan messages, const Labels* host) {
     std::vector<const Attribute*> attributes;
     size_t subgraph_count = 0;
+    absl::flat_hash_map<std::string_view, const Attribute*> shown_by_name;
+    if (host != nullptr && !messages.empty()) shown_by_name = host->ShownByName();
     for (const std::string_view message : messages) {
       ABSL_ASSIGN_OR_RETURN(const Attribute* attribute,
                             guest_.DecodeAttribute(message, subgraph_count), Damaged(kAttributes));
       if (host != nullptr && !attribute->name.starts_with(kPrefix)) {
-        const Attribute* const shown = host->Find(attribute->name);
+        const Attribute* const shown = shown_by_name[attribute->name];
         if (shown != nullptr) attribute = guest_.Restore(attribute, *shown);
         if (shown == nullptr && !HasOwnObjects(*attribute) && guest_.Show(*attribute)) continue;
       }

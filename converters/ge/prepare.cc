@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 #include <vector>
 
 #include "graphport/converters/ge/consumer_ranks.h"
@@ -73,6 +74,26 @@ void UpdateRest(Graph& graph, NodeId id, const NameSet& names, wire::Writer& out
     graph.SetRest(id, rest);
 }
 
+// Drops the names of slots that have gone from a pair of parallel lists.
+void TrimPortNames(Graph& graph, NodeId id, std::string_view keys, std::string_view values,
+                   size_t slot_count) {
+  const Attributes attributes = graph.node(id).attributes;
+  const IntSpan slots = attributes.Get<IntSpan>(values).value_or(IntSpan());
+  const auto exists = [&](int64_t slot) { return std::cmp_less(slot, slot_count); };
+  if (std::ranges::all_of(slots, exists)) return;
+  const StringSpan names = attributes.Get<StringSpan>(keys).value_or(StringSpan());
+  if (names.size() != slots.size()) return;
+  SmallList<std::string_view> kept_names;
+  SmallList<int64_t> kept_slots;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    if (!exists(slots[i])) continue;
+    kept_names.push_back(names[i]);
+    kept_slots.push_back(slots[i]);
+  }
+  graph.SetAttribute(id, keys, StringSpan(kept_names));
+  graph.SetAttribute(id, values, IntSpan(kept_slots));
+}
+
 }  // namespace
 
 void Prepare(Graph& graph) {
@@ -86,6 +107,9 @@ void Prepare(Graph& graph) {
     const Node& node = graph.node(id);
     if (node.family() != Family::kGe) continue;
     UpdateRest(graph, id, names, out);
+    TrimPortNames(graph, id, "_input_name_key", "_input_name_value", node.inputs.size());
+    TrimPortNames(graph, id, "_input_name_idx_key", "_input_name_idx_value", node.inputs.size());
+    TrimPortNames(graph, id, "_output_name_key", "_output_name_value", node.outputs.size());
     if (node.attributes.Has(kIsInputConst)) {
       graph.SetAttribute(id, kIsInputConst, BoolSpan(ConstantInputs(graph, node)));
     }
@@ -111,11 +135,13 @@ void Prepare(Model& model) {
   const std::vector<GraphId> graphs = model.graphs();
   for (const GraphId id : std::views::reverse(graphs)) {
     Graph& graph = model.graph(id);
+    const bool must_be_utf8 = graph.edited();
     Prepare(graph);
     // A graph that nothing refers to needs no name of its own, as long as it hides no other.
     const std::string_view name = graph.header().name;
     const bool is_owned = graph.owner_graph() != kNoGraph;
-    if (!IsUtf8(name) || (is_owned && name.empty()) || (!names.Claim(name) && is_owned)) {
+    if ((must_be_utf8 && !IsUtf8(name)) || (is_owned && name.empty()) ||
+        (!names.Claim(name) && is_owned)) {
       nameless.push_back(id);
     }
   }

@@ -54,6 +54,11 @@ uint32_t DataFieldOf(const Tensor& tensor) {
 
 }  // namespace
 
+bool IsMetadata(const Attribute& attribute) {
+  return attribute.name == kParallelGroup && attribute.As<std::string_view>() &&
+         attribute.spelling.For(Family::kOnnx).empty();
+}
+
 bool CanEncode(const Attribute& attribute) {
   const bool is_spelled = !attribute.spelling.For(Family::kOnnx).empty();
   const auto can_encode =

@@ -27,4 +27,7 @@ void EncodeAttribute(const Attribute& attribute, const WeightFiles* files, wire:
 
 void WriteEntry(uint32_t number, std::string_view key, std::string_view value, wire::Writer& out);
 
+// Whether the attribute goes in its node's metadata, so that a standard operator stays standard.
+bool IsMetadata(const Attribute& attribute);
+
 }  // namespace graphport::onnx_io

@@ -18,11 +18,6 @@ namespace {
 
 using wire::Writer;
 
-bool IsMetadata(const Attribute& attribute) {
-  return attribute.name == kParallelGroup && attribute.As<std::string_view>() &&
-         attribute.spelling.For(Family::kOnnx).empty();
-}
-
 void WriteOpsets(const GraphHeader& header, uint32_t number, FieldMerger& outer, Writer& out) {
   outer.Before(number);
   for (const Opset& opset : header.opsets) {
@@ -161,6 +156,10 @@ absl::Status CheckNode(const Model& model, const Graph& graph, NodeId id) {
     }
     named_subgraphs += range ? range->count : 0;
   }
+  if (node.role == Role::kOperator && node.outputs.empty() &&
+      !(graph.control_inputs(id).empty() && graph.control_outputs(id).empty())) {
+    return ErrorAt(graph, id, "ONNX cannot record a control edge of a node without outputs");
+  }
   const auto exists = [&](const Subgraph& subgraph) { return model.contains(subgraph.id); };
   if (named_subgraphs != node.subgraphs.size() || !std::ranges::all_of(node.subgraphs, exists)) {
     return ErrorAt(graph, id, "each of its subgraphs must exist, and be named by one attribute");
@@ -168,13 +167,37 @@ absl::Status CheckNode(const Model& model, const Graph& graph, NodeId id) {
   return absl::OkStatus();
 }
 
+// A boundary node is written only as an entry of a list, so without one its value would dangle.
+absl::Status CheckGraph(const Model& model, const Graph& graph) {
+  std::vector<bool> is_listed(graph.id_limit());
+  for (const NodeId id : graph.header().listed_inputs) {
+    if (!graph.contains(id)) continue;
+    const Role role = graph.node(id).role;
+    if (is_listed[IndexOf(id)] || (role != Role::kInput && role != Role::kConstant)) {
+      return ErrorAt(graph, id, "it is listed as an input twice, or without being one");
+    }
+    is_listed[IndexOf(id)] = true;
+  }
+  for (const NodeId id : graph.nodes()) {
+    ABSL_RETURN_IF_ERROR(CheckNode(model, graph, id));
+    const Node& node = graph.node(id);
+    if (node.role == Role::kInput && !is_listed[IndexOf(id)]) {
+      return ErrorAt(graph, id, "it is missing from its graph's list of inputs");
+    }
+    if (node.role != Role::kConstant) continue;
+    if (graph.header().is_function) return ErrorAt(graph, id, "a function has no initializers");
+    if (!node.attributes.Get<const Tensor*>(kValue) &&
+        !node.attributes.Get<const SparseTensor*>(kValue)) {
+      return ErrorAt(graph, id, "an initializer needs a value");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<wire::OutputDocument> Export(const Model& model, const WeightFiles& files) {
-  for (const GraphId id : model.graphs()) {
-    const Graph& graph = model.graph(id);
-    for (const NodeId node : graph.nodes()) ABSL_RETURN_IF_ERROR(CheckNode(model, graph, node));
-  }
+  for (const GraphId id : model.graphs()) ABSL_RETURN_IF_ERROR(CheckGraph(model, model.graph(id)));
   const GraphWriter writer(model, files);
   wire::OutputDocument document;
   std::vector<Writer>& runs = document.graphs.emplace_back();

@@ -110,8 +110,12 @@ class Namer {
     const Node& node = graph.node(value.node);
     const Output& output = graph.output(value);
     // An empty name on an output that nobody reads says that the operator need not compute it.
-    const bool is_omitted = output.name.empty() && !output.used() && node.role == Role::kOperator &&
-                            output.type == nullptr && node.outputs.size() > 1;
+    // Control edges, though, know a node by the name of its first output.
+    const bool is_key = value.index == 0 && !(graph.control_inputs(value.node).empty() &&
+                                              graph.control_outputs(value.node).empty());
+    const bool is_omitted = !is_key && output.name.empty() && !output.used() &&
+                            node.role == Role::kOperator && output.type == nullptr &&
+                            node.outputs.size() > 1;
     if (is_omitted || (!output.name.empty() && values_.Claim(output.name))) return;
     nameless_.emplace_back(&graph, value);
   }
