@@ -22,3 +22,6 @@ graphport_add_test(encodings FOLDERS converters/text converters/wire
 file(GLOB onnx_test_data ${ONNX_DIR}/../../python3.*/site-packages/onnx/backend/test/data)
 list(POP_FRONT onnx_test_data onnx_test_folder)
 target_compile_definitions(encodings_test PRIVATE GRAPHPORT_ONNX_TEST_DATA="${onnx_test_folder}")
+
+graphport_add_test(ir FOLDERS ir LIBRARIES graphport::ir)
+graphport_add_test(model_io FOLDERS converters/model_io LIBRARIES graphport::converters)
