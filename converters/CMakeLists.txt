@@ -36,7 +36,7 @@ file(GLOB top_level_sources CONFIGURE_DEPENDS *.cc)
 graphport_add_library(converters FOLDERS mapping weights ge onnx carry ops
   SOURCES ${top_level_sources}
   PUBLIC graphport::ir graphport::encodings
-  PRIVATE absl::crc32c utf8_range::utf8_validity protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto)
+  PRIVATE absl::cleanup absl::crc32c absl::node_hash_map utf8_range::utf8_validity protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto)
 target_include_directories(graphport_converters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS GRAPHPORT_VERSION="${PROJECT_VERSION}")

@@ -54,6 +54,41 @@ void Model::SetSubgraphs(Graph& graph, NodeId node, absl::Span<const Subgraph> s
   set_owner(graph.id(), node);
 }
 
+void Model::CopySubgraphs(Graph& graph, NodeId node) {
+  // The originals stay with their own owner.
+  const absl::Span<const Subgraph> originals =
+      std::exchange(graph.mutable_node(node).subgraphs, {});
+  std::vector<Subgraph> copies(originals.begin(), originals.end());
+  for (Subgraph& copy : copies) {
+    if (copy.id != kNoGraph) copy.id = CopyGraph(this->graph(copy.id)).id();
+  }
+  SetSubgraphs(graph, node, copies);
+}
+
+NodeId Model::CopyNode(const Graph& from, NodeId node, Graph& to) {
+  Node* const copy = pool_->New(from.node(node));
+  copy->inputs = pool_->CopyArray<Input>(copy->inputs);
+  copy->outputs = pool_->CopyArray<Output>(copy->outputs);
+  for (Input& input : copy->inputs) input = {.type = input.type, .name = input.name};
+  for (Output& output : copy->outputs) output = {output.name, output.type};
+  copy->control_in = {};
+  copy->control_out = {};
+  const NodeId id = to.AdoptNode(copy);
+  CopySubgraphs(to, id);
+  return id;
+}
+
+Graph& Model::CopyGraph(const Graph& graph) {
+  const auto id = static_cast<GraphId>(graphs_.size());
+  Graph& copy = *graphs_.emplace_back(std::make_unique<Graph>(graph, *pool_));
+  copy.id_ = id;
+  copy.owner_graph_ = kNoGraph;
+  copy.owner_node_ = kNoNode;
+  order_.push_back(id);
+  for (const NodeId node : copy.nodes()) CopySubgraphs(copy, node);
+  return copy;
+}
+
 void Model::EraseGraph(GraphId id) {
   std::vector<GraphId> pending = {id};
   while (!pending.empty()) {

@@ -45,6 +45,10 @@ class Model {
   Graph& AddGraph(Family family, std::string_view name);
   // Makes the node the owner of these graphs. Those that it held before are left without one.
   void SetSubgraphs(Graph& graph, NodeId node, absl::Span<const Subgraph> subgraphs);
+  // Adds a copy of a node of this model to `to`, without edges but with copies of its subgraphs.
+  NodeId CopyNode(const Graph& from, NodeId node, Graph& to);
+  // The copy has no owner. Its nodes have the ids of the original's.
+  Graph& CopyGraph(const Graph& graph);
   // These two also erase subgraphs, at every depth. The graph must have no owner.
   void EraseGraph(GraphId id);
   void EraseNode(Graph& graph, NodeId node);
@@ -53,6 +57,8 @@ class Model {
   FormatBytes rest;       // The fields of the model's message that the IR does not model.
 
  private:
+  void CopySubgraphs(Graph& graph, NodeId node);
+
   std::unique_ptr<Pool> pool_;
   std::vector<std::unique_ptr<Graph>> graphs_;  // By id; null once erased.
   std::vector<GraphId> order_;                  // May still name erased graphs.

@@ -34,21 +34,6 @@ absl::Status ReadConst(Graph& graph, NodeId id, WeightReader& weights, Decoder& 
   return absl::OkStatus();
 }
 
-const Type* FileConstantType(const Node& node, Pool& pool) {
-  const DataType* const numbered =
-      FindByRuntimeNumber(node.attributes.Get<int64_t>("dtype").value_or(-1));
-  const auto element =
-      numbered != nullptr ? numbered->element : node.attributes.Get<ElementType>("dtype");
-  const auto sizes = node.attributes.Get<IntSpan>("shape");
-  const Type* const described = node.outputs.empty() ? nullptr : node.outputs[0].type;
-  if (!element || !sizes) return described;
-  // The descriptor adds the layout, unless nobody filled it in.
-  const Type* const declared = pool.TensorType(*element, *sizes);
-  const bool agrees = described != nullptr && described->element == declared->element &&
-                      described->shape == declared->shape;
-  return agrees ? described : declared;
-}
-
 absl::Status ReadFileConstant(Graph& graph, NodeId id, WeightReader& weights, Decoder& decoder) {
   const Node& node = graph.node(id);
   WeightReference reference{.location =
@@ -72,6 +57,21 @@ absl::Status ReadFileConstant(Graph& graph, NodeId id, WeightReader& weights, De
 }
 
 }  // namespace
+
+const Type* FileConstantType(const Node& node, Pool& pool) {
+  const DataType* const numbered =
+      FindByRuntimeNumber(node.attributes.Get<int64_t>("dtype").value_or(-1));
+  const auto element =
+      numbered != nullptr ? numbered->element : node.attributes.Get<ElementType>("dtype");
+  const auto sizes = node.attributes.Get<IntSpan>("shape");
+  const Type* const described = node.outputs.empty() ? nullptr : node.outputs[0].type;
+  if (!element || !sizes) return described;
+  // The descriptor adds the layout, unless nobody filled it in.
+  const Type* const declared = pool.TensorType(*element, *sizes);
+  const bool agrees = described != nullptr && described->element == declared->element &&
+                      described->shape == declared->shape;
+  return agrees ? described : declared;
+}
 
 void ReadExternalConstants(Graph& graph, WeightReader& weights, Decoder& decoder,
                            Findings& findings) {

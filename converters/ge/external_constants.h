@@ -13,6 +13,9 @@ namespace graphport::ge_io {
 void ReadExternalConstants(Graph& graph, WeightReader& weights, Decoder& decoder,
                            Findings& findings);
 
+// The type that a `FileConstant` declares; null if it has none.
+const Type* FileConstantType(const Node& node, Pool& pool);
+
 // The node's attributes as the file must have them.
 Attributes AttributesForFile(const Node& node, const WeightFiles& files, Pool& pool);
 

@@ -1,0 +1,69 @@
+#include "graphport/converters/ops/builder.h"
+
+#include "graphport/converters/ops/control_flow_emitter.h"
+#include "graphport/converters/ops/translator.h"
+
+namespace graphport::ops {
+namespace {
+
+Attributes Materialise(const Attrs& attributes, Pool& pool) {
+  const absl::Span<const Attribute*> list = pool.NewArray<const Attribute*>(attributes.size());
+  for (size_t i = 0; i < list.size(); ++i)
+    list[i] = pool.NewAttribute(attributes[i].name(), attributes[i].value());
+  return Attributes(list);
+}
+
+template <typename Number>
+const Tensor* NewTensor(const List<Number>& values, ElementType element, const Ints& sizes,
+                        Pool& pool) {
+  const Type* const type = pool.TensorType(element, sizes);
+  Require(ElementCount(*type) == std::ssize(values), "a constant does not fit its shape");
+  const std::optional<std::string_view> bytes = EncodeNumbers(values, element, pool);
+  if (!bytes) Refuse("it needs a constant that ", NameOf(element), " cannot hold");
+  return pool.NewTensor(type, Payload::Dense(*bytes));
+}
+
+}  // namespace
+
+Family Builder::target() const { return translator_.output().family(); }
+Pool& Builder::pool() const { return translator_.output().pool(); }
+
+Values Builder::OnnxN(std::string_view type, size_t output_count, const Values& inputs,
+                      const Attrs& attributes) {
+  return translator_.AddOnnx(type, output_count, inputs, Materialise(attributes, pool()));
+}
+
+Values Builder::GeN(std::string_view type, const Values& inputs, const Attrs& attributes,
+                    const Types& results) {
+  return translator_.AddGe(type, inputs, Materialise(attributes, pool()), results);
+}
+
+Values Builder::If(Value condition, absl::FunctionRef<Values()> then_branch,
+                   absl::FunctionRef<Values()> else_branch) {
+  return ControlFlowEmitter(translator_).If(condition, then_branch, else_branch);
+}
+
+Values Builder::While(const Values& initial, absl::FunctionRef<Value(const Values&)> condition,
+                      absl::FunctionRef<Values(const Values&)> body) {
+  return ControlFlowEmitter(translator_).While(initial, condition, body);
+}
+
+Value Builder::Constant(const Tensor* tensor) { return translator_.output().NewConstant(tensor); }
+
+Value Builder::Constant(const Ints& values, ElementType element, const Ints& sizes) {
+  return Constant(NewTensor(values, element, sizes, pool()));
+}
+
+Value Builder::Constant(const Numbers& values, ElementType element, const Ints& sizes) {
+  return Constant(NewTensor(values, element, sizes, pool()));
+}
+
+const Type* Builder::WithElement(const Type* type, ElementType element) const {
+  return pool().TensorType(element, type->shape);
+}
+
+const Type* Builder::WithLayout(const Type* type, std::string_view layout) const {
+  return pool().Intern({.element = type->element, .shape = type->shape, .layout = layout});
+}
+
+}  // namespace graphport::ops

@@ -1,0 +1,166 @@
+#include "graphport/converters/ops/control_flow_emitter.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "absl/cleanup/cleanup.h"
+#include "graphport/converters/ops/type_algebra.h"
+#include "graphport/ir/boundary.h"
+
+namespace graphport::ops {
+namespace {
+
+// Earlier forms of If and Loop cannot have shapes that vary.
+constexpr int kControlFlowOpset = 11;
+constexpr int kSequenceControlFlowOpset = 13;
+
+Types TypesOf(const Values& values) {
+  Types types;
+  for (const Value& value : values) types.push_back(value.type());
+  return types;
+}
+
+Types WidenAll(const Types& types, const Values& values, Pool& pool) {
+  Require(types.size() == values.size(), "its subgraphs give ", values.size(), " results where ",
+          types.size(), " are needed");
+  Types widened;
+  for (size_t i = 0; i < types.size(); ++i)
+    widened.push_back(Widen(types[i], values[i].type(), pool));
+  return widened;
+}
+
+template <typename T>
+List<T> Joined(List<T> first, const List<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+ControlFlowEmitter::Body ControlFlowEmitter::Build(std::string_view role,
+                                                   const Types& argument_types,
+                                                   absl::FunctionRef<Values(const Values&)> fill) {
+  const std::string name = absl::StrCat(translator_.current_label(), "_", role);
+  Body body{&output_.Enter(name)};
+  const absl::Cleanup leave = [&] { output_.Leave(); };
+  int depth = 0;
+  for (const Scope* scope = body.scope; scope->parent != nullptr; scope = scope->parent) ++depth;
+  Require(depth <= kMaxNesting, "its subgraphs would nest more than ", kMaxNesting, " deep");
+  Values arguments;
+  for (const Type* type : argument_types) {
+    arguments.push_back(output_.AddArgument(type, absl::StrCat(name, "/input", arguments.size())));
+  }
+  body.results = fill(arguments);
+  // This finds the last captures.
+  for (const Value& result : body.results) output_.Place(result);
+  return body;
+}
+
+// The outer values that any of the bodies read. In GE each body gets a Data node for all of them.
+Values ControlFlowEmitter::Bind(absl::Span<const Body> bodies, size_t first_slot) {
+  Values captures;
+  absl::flat_hash_map<const ValueState*, int64_t> slots;
+  for (const Body& body : bodies) {
+    for (const auto& [value, node] : body.scope->captures) {
+      if (slots.try_emplace(&value.state(), first_slot + captures.size()).second)
+        captures.push_back(value);
+    }
+  }
+  for (const Body& body : bodies) {
+    Graph& graph = body.scope->graph;
+    if (output_.family() == Family::kGe) {
+      int64_t slot = 0;
+      for (const NodeId id : body.scope->arguments) graph.SetAttribute(id, kParentIndex, slot++);
+      for (const Value& value : captures)
+        graph.header().listed_inputs.push_back(output_.Capture(*body.scope, value));
+    }
+    for (const auto& [value, node] : body.scope->captures)
+      graph.SetAttribute(node, kParentIndex, slots[&value.state()]);
+  }
+  return captures;
+}
+
+void ControlFlowEmitter::Close(const Body& body, const Types& types, bool binds_to_owner) {
+  output_.Reenter(*body.scope);
+  const absl::Cleanup leave = [&] { output_.Leave(); };
+  output_.AddResults(body.results, types, binds_to_owner);
+}
+
+Values ControlFlowEmitter::AddOwner(std::string_view type, Values operands, const Values& captures,
+                                    absl::Span<const Body> bodies, const Types& outputs) {
+  operands = Joined(std::move(operands), captures);
+  NodeId id = kNoNode;
+  if (output_.family() == Family::kGe) {
+    id = translator_.ge_emitter().Add(type, operands, {}, outputs);
+  } else {
+    const bool has_sequence = !std::ranges::all_of(outputs, &Type::is_tensor);
+    translator_.RequireOpset(has_sequence ? kSequenceControlFlowOpset : kControlFlowOpset, type);
+    Pool& pool = output_.pool();
+    const Attributes attributes = type == "If"
+                                      ? pool.With(pool.With({}, "then_branch", SubgraphRange{0}),
+                                                  "else_branch", SubgraphRange{1})
+                                      : pool.With({}, "body", SubgraphRange{0});
+    id = output_.AddNode(type, operands, attributes, outputs);
+    output_.graph().SetCaptureCount(id, captures.size());
+  }
+  std::vector<Subgraph> subgraphs;
+  for (const Body& body : bodies) subgraphs.push_back({body.scope->graph.id()});
+  output_.model().SetSubgraphs(output_.graph(), id, subgraphs);
+  return output_.OutputsOf(id, outputs);
+}
+
+Values ControlFlowEmitter::If(Value condition, absl::FunctionRef<Values()> then_branch,
+                              absl::FunctionRef<Values()> else_branch) {
+  const std::array bodies = {Build("then", {}, [&](const Values&) { return then_branch(); }),
+                             Build("else", {}, [&](const Values&) { return else_branch(); })};
+  const Types types = WidenAll(TypesOf(bodies[0].results), bodies[1].results, output_.pool());
+  if (types.empty()) return {};
+  const Values captures = Bind(bodies, 1);
+  for (const Body& body : bodies) Close(body, {}, true);
+  return AddOwner("If", {condition}, captures, bodies, types);
+}
+
+Values ControlFlowEmitter::While(const Values& initial,
+                                 absl::FunctionRef<Value(const Values&)> condition,
+                                 absl::FunctionRef<Values(const Values&)> body) {
+  Pool& pool = output_.pool();
+  const bool is_ge = output_.family() == Family::kGe;
+  // ONNX's body also takes the iteration and the condition, and gives the next condition.
+  const Types extra = is_ge ? Types()
+                            : Types{pool.TensorType(ElementType::kInt64, Shape()),
+                                    pool.TensorType(ElementType::kBool, Shape())};
+  Types types = TypesOf(initial);
+  Body loop{};
+  // Rules rely on static sizes, so the body is built again until it gives the types that it takes.
+  for (Types next_types; next_types != types || loop.scope == nullptr;) {
+    if (loop.scope != nullptr) {
+      output_.model().EraseGraph(loop.scope->graph.id());
+      types = next_types;
+    }
+    loop = Build("body", Joined(extra, types), [&](const Values& arguments) {
+      const Values next = body(Values(arguments.begin() + std::ssize(extra), arguments.end()));
+      next_types = WidenAll(types, next, pool);
+      return is_ge ? next : Joined({condition(next)}, next);
+    });
+  }
+  if (!is_ge) {
+    const Values operands = Joined({Value(), condition(initial)}, initial);
+    const Values captures = Bind({loop}, operands.size());
+    Close(loop, Joined({nullptr}, types), true);
+    return AddOwner("Loop", operands, captures, {loop}, types);
+  }
+  std::array bodies = {
+      Build("cond", types, [&](const Values& arguments) { return Values{condition(arguments)}; }),
+      loop};
+  // GE's loop has no captures: such values go round it unchanged.
+  const Values captures = Bind(bodies, initial.size());
+  bodies[1].results = Joined(loop.results, captures);
+  Close(bodies[0], {}, false);
+  Close(bodies[1], types, true);
+  Values results = AddOwner("While", initial, captures, bodies, Joined(types, TypesOf(captures)));
+  results.resize(initial.size());
+  return results;
+}
+
+}  // namespace graphport::ops
