@@ -43,6 +43,7 @@ class HostAttributes {
   template <typename Items, typename Project>
   void ListOf(std::string_view name, const Items& items, Project project) {
     std::vector<std::decay_t<decltype(project(items[0]))>> values;
+    values.reserve(items.size());
     for (const auto& item : items) values.push_back(project(item));
     List(name, values);
   }
@@ -105,6 +106,7 @@ class GraphPacker {
     std::vector<Boundary> results = RootResults();
     if (is_whole_ && into_onnx_) SortAsFarAsPossible();
     std::vector<Attributes> labels;
+    labels.reserve(nodes.size());
     for (const NodeId id : nodes) labels.push_back(is_guest(id) ? NodeLabels(id) : Attributes());
     std::vector<Boundary> arguments;
     for (const NodeId id : inputs) {

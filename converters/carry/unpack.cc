@@ -19,6 +19,12 @@ absl::Status Damaged(std::string_view label) {
   return absl::InvalidArgumentError(absl::StrCat("the label ", label, " is damaged"));
 }
 
+bool FitsRole(uint64_t role, size_t output_count) {
+  constexpr auto kLastRole = static_cast<uint64_t>(Role::kOutput);
+  if (role == static_cast<uint64_t>(Role::kOperator)) return true;
+  return role <= kLastRole && output_count == (role == kLastRole ? 0 : 1);
+}
+
 // Reads labels. One that is absent is empty.
 class Labels {
  public:
@@ -159,10 +165,7 @@ class GraphUnpacker {
     }
     const auto role = static_cast<uint64_t>(labels.Int(kRole));
     const auto capture_count = static_cast<uint64_t>(labels.Int(kCaptureCount));
-    const bool gives_one_value =
-        role != static_cast<int>(Role::kOperator) && role != static_cast<int>(Role::kOutput);
-    if (role > static_cast<int>(Role::kOutput) || (gives_one_value && output_types.size() != 1))
-      return Damaged(kRole);
+    if (!FitsRole(role, output_types.size())) return Damaged(kRole);
     if (capture_count > input_types.size()) return Damaged(kCaptureCount);
     if (!from_onnx_ && labels.String(kDialect) == kGeDialect) return Damaged(kDialect);
     if (!guest_.Validate(labels.String(kRest), "NodeProto", "OpDef").ok()) return Damaged(kRest);

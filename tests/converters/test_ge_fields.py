@@ -63,7 +63,7 @@ ATTRIBUTE_VALUES = [
 
 def every_attribute_kind():
     values = {f"a{i:02}": parse_ge(text, "AttrDef") for i, text in enumerate(ATTRIBUTE_VALUES)}
-    values |= {name: values["a02"] for name in ["", "nul\0", "_graphport_carried_name"]}
+    values |= dict.fromkeys(["", "nul\x00", "_graphport_carried_name"], values["a02"])
     model = ge_model(ge_op("n", "Custom", outputs=[ge_desc(**values)], **values))
     for name, value in values.items():
         model.attr[name].CopyFrom(value)

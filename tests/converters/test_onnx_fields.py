@@ -40,7 +40,8 @@ ir_version: 13 producer_name: "p" producer_version: "1" domain: "d" model_versio
 opset_import {{ domain: "" version: 25 }} opset_import {{ domain: "unused" version: 0 }} {PROPS}
 configuration {{ name: "mesh" num_devices: 2 device: "a" device: "b" }}
 training_info {{
-  initialization {{ name: "init" }} algorithm {{ name: "step" initializer {{ {TENSOR} name: "r" }} }}
+  initialization {{ name: "init" }}
+  algorithm {{ name: "step" initializer {{ {TENSOR} name: "r" }} }}
   initialization_binding {{ key: "w" value: "a" }} update_binding {{ key: "w" value: "b" }}
 }}
 functions {{
@@ -52,7 +53,8 @@ functions {{
 }}
 graph {{
   name: "main" doc_string: "g" {PROPS}
-  quantization_annotation {{ tensor_name: "y" quant_parameter_tensor_names {{ key: "S" value: "w" }} }}
+  quantization_annotation {{ tensor_name: "y"
+                             quant_parameter_tensor_names {{ key: "S" value: "w" }} }}
   initializer {{ {TENSOR} name: "w" doc_string: "t" segment {{ begin: 0 end: 1 }} {PROPS}
                  data_location: DEFAULT external_data {{ key: "note" value: "inline" }} }}
   initializer {{ name: "i" data_type: 6 int32_data: -1 }}
@@ -61,8 +63,10 @@ graph {{
   initializer {{ name: "d" data_type: 11 double_data: 0.1 }}
   initializer {{ name: "u" data_type: 13 uint64_data: 18446744073709551615 }}
   sparse_initializer {{ {SPARSE} }}
-  input {{ name: "x" doc_string: "in" {PROPS} type {{ denotation: "IMAGE" tensor_type {{ elem_type: 1
-    shape {{ dim {{ dim_param: "N" denotation: "DATA_BATCH" }} dim {{}} dim {{ dim_value: 0 }} }} }} }} }}
+  input {{ name: "x" doc_string: "in" {PROPS}
+    type {{ denotation: "IMAGE" tensor_type {{ elem_type: 1
+    shape {{ dim {{ dim_param: "N" denotation: "DATA_BATCH" }}
+             dim {{}} dim {{ dim_value: 0 }} }} }} }} }}
   input {{ name: "unranked" type {{ tensor_type {{ elem_type: 1 }} }} }}
   input {{ name: "list" type {{ sequence_type {{ elem_type {{ {SCALAR} }} }} }} }}
   input {{ name: "map" type {{ map_type {{ key_type: 7 value_type {{ {SCALAR} }} }} }} }}

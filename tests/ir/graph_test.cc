@@ -15,8 +15,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-class GraphTest : public testing::Test {
- protected:
+struct GraphTest : testing::Test {
   Model model = Parse(R"(graph g {
     x = ge.Data() : ?
     y = ge.Data() : ?

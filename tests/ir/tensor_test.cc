@@ -14,8 +14,7 @@ using enum ElementType;
 using ::testing::ElementsAre;
 using ::testing::Optional;
 
-class TensorTest : public testing::Test {
- protected:
+struct TensorTest : testing::Test {
   Tensor Make(ElementType element, int64_t count, std::string_view bytes,
               Payload::Form form = Payload::Form::kDense) {
     return {.type = pool.TensorType(element, IntSpan{count}), .payload = {form, bytes}};

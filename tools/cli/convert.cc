@@ -54,6 +54,7 @@ Command AddConvert(CLI::App& app) {
       ->option_text(" ");
 
   std::vector<std::pair<std::string, Format>> formats;
+  formats.reserve(kFormatNames.size());
   for (const auto& [name, format] : kFormatNames) formats.emplace_back(name, format);
   AddChoice(
       command, "--to", formats, [options](Format format) { options->save.format = format; },

@@ -30,6 +30,13 @@ def test_a_later_version_is_refused(tmp_path):
     assert "format version 2, which needs a later graphport" in error
 
 
+def test_a_role_must_fit_the_nodes_outputs(tmp_path):
+    model = read_ge(V1 / "carries_onnx.air")
+    ge_ops(model)["w"].attr["_graphport_carried_role"].i = 4
+    error = fails(write_ge(model, tmp_path / "in.air"), tmp_path / "out.air")
+    assert "node 'w' (Const): the label _graphport_carried_role is damaged" in error
+
+
 def test_a_weight_that_is_changed_in_the_host_counts(tmp_path):
     host = read_ge(carry(save(add_weight(), tmp_path / "in.onnx"), tmp_path / "host.air"))
     ge_ops(host)["w"].attr["value"].t.data = (-WEIGHT).tobytes()
