@@ -29,7 +29,9 @@ struct Encoded {
 absl::Status Prepare(Model& model, Format format, WeightPlacement placement) {
   const Family family = FamilyOf(format);
   ABSL_RETURN_IF_ERROR(ToStatus(VerifyNesting(model)));
-  if (format != Format::kGeText) ABSL_RETURN_IF_ERROR(ge_io::CheckUtf8(model));
+  if (format != Format::kGeText) {
+    ABSL_RETURN_IF_ERROR(ge_io::CheckUtf8(model));
+  }
   if (placement == WeightPlacement::kInline) {
     for (const GraphId id : model.graphs()) ge_io::InlineFileConstants(model.graph(id));
   }

@@ -54,11 +54,28 @@ class Rules {
 
 void AddActivationRules(Rules& rules);
 void AddArithmeticRules(Rules& rules);
+void AddAttentionRules(Rules& rules);
 void AddConstantRules(Rules& rules);
+void AddControlFlowRules(Rules& rules);
 void AddConvolutionRules(Rules& rules);
+void AddDetectionRules(Rules& rules);
+void AddIndexingRules(Rules& rules);
+void AddLayoutRules(Rules& rules);
+void AddLogicRules(Rules& rules);
+void AddLossRules(Rules& rules);
 void AddMatrixRules(Rules& rules);
 void AddNormalisationRules(Rules& rules);
+void AddPaddingRules(Rules& rules);
 void AddPoolingRules(Rules& rules);
+void AddQuantisationRules(Rules& rules);
+void AddRandomRules(Rules& rules);
+void AddRecurrentRules(Rules& rules);
+void AddReductionRules(Rules& rules);
+void AddResizeRules(Rules& rules);
+void AddSequenceRules(Rules& rules);
 void AddShapeRules(Rules& rules);
+void AddSignalRules(Rules& rules);
+void AddSlicingRules(Rules& rules);
+void AddTextRules(Rules& rules);
 
 }  // namespace graphport::ops

@@ -1,0 +1,7 @@
+#include "graphport/converters/ops/rules.h"
+
+namespace graphport::ops {
+
+void AddAttentionRules(Rules& /*rules*/) {}
+
+}  // namespace graphport::ops

@@ -1,0 +1,7 @@
+#include "graphport/converters/ops/rules.h"
+
+namespace graphport::ops {
+
+void AddSlicingRules(Rules& /*rules*/) {}
+
+}  // namespace graphport::ops
