@@ -13,7 +13,7 @@ namespace {
 
 // Earlier forms of If and Loop cannot have shapes that vary.
 constexpr int kControlFlowOpset = 11;
-constexpr int kSequenceControlFlowOpset = 13;
+constexpr int kSequenceControlFlowOpset = 14;
 
 Types TypesOf(const Values& values) {
   Types types;

@@ -7,6 +7,7 @@
 #include "graphport/converters/onnx/fields.h"
 #include "graphport/converters/ops/ge_calls.h"
 #include "graphport/converters/ops/graph_calls.h"
+#include "graphport/converters/ops/in_place_updates.h"
 #include "graphport/converters/ops/source_constants.h"
 #include "graphport/converters/ops/type_algebra.h"
 #include "graphport/ir/boundary.h"
@@ -55,8 +56,6 @@ GraphWalker::GraphWalker(Translator& translator, const Invocation& invocation, c
   is_result_.resize(count);
   for (const ValueId value : ResultsOf(graph)) {
     if (!value) continue;
-    Require(value.index < graph.node(value.node).outputs.size(),
-            "one of the graph's outputs does not exist");
     is_result_[first_value_[IndexOf(value.node)] + value.index] = true;
   }
 }
@@ -181,6 +180,15 @@ Values GraphWalker::TranslateGe(NodeId id, const Values& inputs) {
       CheckAgainstDescriptor(slots[i], descriptor, output_.descriptors());
   }
   AssignPorts(slots, call);
+  std::vector<InPlaceUpdate> updates;
+  if (call.signature != nullptr) updates = FindInPlaceUpdates(graph_, id, *call.signature);
+  for (const InPlaceUpdate& update : updates) {
+    const bool is_lost =
+        graph_.node(update.overwritten.node).type == "RefData" && !call.wanted[update.output];
+    Require(!is_lost, "it writes to the caller's tensor, and the graph does not return the result");
+    const Output& overwritten = graph_.output(update.overwritten);
+    if (overwritten.first_use != overwritten.last_use) call.wanted[update.output] = true;
+  }
   const Types hints = call.output_types;
   const size_t first_new_node = output_.graph().id_limit();
   Values outputs = translator_.Apply(std::move(call));
@@ -192,6 +200,10 @@ Values GraphWalker::TranslateGe(NodeId id, const Values& inputs) {
     if (!state.type->shape && state.id && IndexOf(state.id.node) >= first_new_node) {
       state.type = Refine(state.type, WithoutSizes(hints[i], output_.pool()), output_.pool());
     }
+  }
+  for (const auto& [overwritten, output] : updates) {
+    if (outputs[output])
+      values_[first_value_[IndexOf(overwritten.node)] + overwritten.index] = outputs[output];
   }
   return outputs;
 }
@@ -272,6 +284,10 @@ void GraphWalker::Label(NodeId id, const Values& outputs, size_t first_new_node)
   if (last == kNoNode && !graph_.control_inputs(id).empty() && !graph_.control_outputs(id).empty())
     last = translator_.AddOrderingNode();
   const std::string_view label = translator_.current_label();
+  if (!outputs.empty() && outputs[0] && outputs[0].state().constant != nullptr &&
+      outputs[0].state().name.empty()) {
+    outputs[0].state().name = output_.pool().Copy(label);
+  }
   if (last != kNoNode && graph.node(last).name.empty()) output_.Name(graph, last, label);
   for (size_t index = first_new_node; index < graph.id_limit(); ++index) {
     const auto added = NodeId(index);

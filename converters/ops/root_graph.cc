@@ -153,6 +153,7 @@ class RootTranslator {
             : StringSpan();
     const std::vector<ValueId> values = ResultsOf(root_);
     for (size_t i = 0; i < values.size(); ++i) {
+      Require(values[i] || list != kNoNode, "its output ", i, " does not exist");
       if (!values[i]) continue;
       const Input* const slot = list != kNoNode ? &root_.node(list).inputs[i] : nullptr;
       const std::string_view name =

@@ -1,0 +1,22 @@
+// GE operators that write into an input: those with an output of the same name.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "graphport/converters/ops/ge_signatures.h"
+#include "graphport/ir/graph.h"
+
+namespace graphport::ops {
+
+struct InPlaceUpdate {
+  ValueId overwritten;
+  size_t output;  // What readers that come later see instead.
+};
+
+// Refuses the node unless edges place every other reader before or after it, and the update does
+// not outlive the run.
+std::vector<InPlaceUpdate> FindInPlaceUpdates(const Graph& graph, NodeId id,
+                                              const GeSignature& signature);
+
+}  // namespace graphport::ops
