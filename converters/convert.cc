@@ -26,8 +26,12 @@ absl::StatusOr<ConvertReport> Convert(const std::filesystem::path& input,
   ABSL_ASSIGN_OR_RETURN(const Format format,
                         options.save.format ? *options.save.format : FormatOfName(output));
   ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.allow_missing_weights = options.strip_weights}));
+  const std::optional<Model> original = options.check ? std::optional(model) : std::nullopt;
   absl::StatusOr<ConvertReport> report = Transform(model, FamilyOf(format), options);
   if (!report.ok()) return InFile(input, report.status());
+  if (original) {
+    ABSL_RETURN_IF_ERROR(options.check(*original, model));
+  }
   ABSL_RETURN_IF_ERROR(Save(std::move(model), output, options.save));
   return report;
 }

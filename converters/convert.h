@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 
 #include "absl/status/statusor.h"
 #include "graphport/converters/model_io.h"
@@ -15,6 +16,8 @@ struct ConvertOptions {
   SaveOptions save;
   // Leaves the weights out, so their files need not exist; see StripWeights.
   bool strip_weights = false;
+  // If set, sees the model before and after, and nothing is written unless it returns OK.
+  std::function<absl::Status(const Model& original, const Model& converted)> check;
 };
 
 struct ConvertReport {

@@ -96,13 +96,18 @@ void GraphWalker::Visit(NodeId id) {
     translator_.set_current_label(label);
   }
   const size_t first_new_node = output_.graph().id_limit();
+  const size_t earlier_refusals = translator_.refusal_count();
   Values outputs;
   try {
     outputs = Translate(id, inputs);
   } catch (const Refusal& refusal) {
     if (invocation_.is_sealed) throw;
     output_.RollBack(first_new_node);
-    if (!IsConsequence(id, inputs)) translator_.RecordRefusal(graph_, id, refusal.what());
+    const bool is_from_inside = translator_.refusal_count() != earlier_refusals;
+    if (!IsConsequence(id, inputs)) {
+      translator_.RecordRefusal(
+          graph_, id, is_from_inside ? "a node inside it cannot be translated" : refusal.what());
+    }
     outputs = Copy(id, inputs);
   }
   outputs.resize(node.outputs.size());

@@ -186,6 +186,15 @@ std::string Tidy(std::string_view message) {
 
 }  // namespace
 
+std::vector<std::string> StandardOperatorTypes() {
+  std::vector<std::string> types;
+  for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas()) {
+    if (schema.domain().empty()) types.push_back(schema.Name());
+  }
+  std::ranges::sort(types);
+  return types;
+}
+
 bool IsOptionalInput(const OnnxSchema& schema, size_t index) {
   const std::vector<onnx::OpSchema::FormalParameter>& inputs = schema.definition->inputs();
   return index < inputs.size() && inputs[index].GetOption() == onnx::OpSchema::Optional;

@@ -30,6 +30,9 @@ struct OnnxSchema {
   Attributes defaults;
 };
 
+// Sorted, and with the deprecated ones.
+std::vector<std::string> StandardOperatorTypes();
+
 bool IsOptionalInput(const OnnxSchema& schema, size_t index);
 
 struct Inferred {

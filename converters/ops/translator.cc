@@ -153,7 +153,7 @@ Values Translator::Apply(OpCall call) {
   Require(++rule_depth_ <= kMaxRuleDepth, "its calls nest too deeply");
   if (call.schema != nullptr) return ApplyOnnx(std::move(call));
   const Rule* const rule = FindRule(Family::kGe, call.type);
-  if (rule == nullptr) Refuse("there is no rule for this operator");
+  if (rule == nullptr) Refuse("there is no rule for GE's ", call.type);
   Op op(*this, std::move(call));
   rule->translate(op);
   return op.Finish();
@@ -181,7 +181,7 @@ std::vector<Inferred> Translator::Infer(const OpCall& call) {
 
 Values Translator::ApplyOnnx(OpCall call) {
   const Rule* const rule = FindRule(Family::kOnnx, call.type);
-  Require(rule != nullptr || call.schema->has_function, "there is no rule for this operator");
+  Require(rule != nullptr || call.schema->has_function, "there is no rule for ONNX's ", call.type);
   const std::vector<Inferred> inferred = Infer(call);
   for (size_t i = 0; i < inferred.size(); ++i) call.output_types[i] = inferred[i].type;
   if (const std::optional<std::string> error =

@@ -58,6 +58,7 @@ class Translator {
   void RecordRefusal(const Graph& graph, NodeId node, std::string_view reason);
   std::vector<Refusals> refusals() const;
   bool has_refusals() const { return !refusals_.empty(); }
+  size_t refusal_count() const { return refused_nodes_.size(); }
 
   // Nodes that were copied, not translated. They may have effects, so they are never dead.
   void NoteCopy(const Graph& graph, NodeId node) { copies_.emplace(graph.id(), node); }

@@ -21,6 +21,15 @@ struct Command {
 
 // Each adds its subcommand to `app`.
 Command AddConvert(CLI::App& app);
+Command AddOperators(CLI::App& app);
+Command AddVerify(CLI::App& app);
+
+inline void AddInputShapes(CLI::App& command, std::string& shapes) {
+  command
+      .add_option("--input-shape", shapes,
+                  "Shapes for the model's inputs, as in \"x:1,3,224,224;y:-1\"")
+      ->option_text("SHAPES");
+}
 
 // An option that takes one of some words, in any letter case.
 template <typename Value, typename Apply>

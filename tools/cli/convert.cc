@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/tools/cli/command.h"
+#include "graphport/tools/cli/verify_options.h"
 
 namespace graphport::cli {
 namespace {
@@ -15,6 +16,8 @@ struct Arguments {
   std::string output;
   std::string input_shapes;
   ConvertOptions options;
+  bool verifies = false;
+  runtime::VerifyOptions verify_options;
 };
 
 void PrintNotes(const ConvertReport& report) {
@@ -32,9 +35,23 @@ void PrintNotes(const ConvertReport& report) {
 absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(arguments.options.translate.input_shapes,
                         ParseInputShapes(arguments.input_shapes));
-  ABSL_ASSIGN_OR_RETURN(const ConvertReport report,
-                        Convert(arguments.input, arguments.output, arguments.options));
-  PrintNotes(report);
+  arguments.verify_options.input_shapes = arguments.options.translate.input_shapes;
+  const auto verify = [&](const Model& original, const Model& converted) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const runtime::VerifyReport report,
+                          runtime::Verify({arguments.input, original},
+                                          {arguments.output, converted}, arguments.verify_options));
+    std::cerr << ToText(report);
+    return report.matches() ? absl::OkStatus() : absl::AbortedError("nothing was written");
+  };
+  if (arguments.verifies) arguments.options.check = verify;
+  const absl::StatusOr<ConvertReport> report =
+      Convert(arguments.input, arguments.output, arguments.options);
+  if (absl::IsAborted(report.status())) {
+    std::cerr << "graphport: " << report.status().message() << "\n";
+    return kAnswerIsNo;
+  }
+  ABSL_RETURN_IF_ERROR(report.status());
+  PrintNotes(*report);
   return kSuccess;
 }
 
@@ -79,14 +96,16 @@ Command AddConvert(CLI::App& app) {
       },
       "auto (default): inline up to the format's 2 GB limit, and in files beside the model beyond "
       "it. strip: leave them out");
-  command
-      .add_option("--input-shape", arguments->input_shapes,
-                  "Shapes for the model's inputs, as in \"x:1,3,224,224;y:-1\"")
-      ->option_text("SHAPES");
+  AddInputShapes(command, arguments->input_shapes);
   command
       .add_option("--opset", options->translate.opset,
                   "The opset of translated ONNX (default: the source's, or else 21)")
       ->option_text("N");
+  CLI::Option* const verify = command.add_flag(
+      "--verify", arguments->verifies,
+      "Compare both models in ONNX Runtime first, and write nothing if they differ");
+  for (CLI::Option* option : AddVerifyOptions(command, arguments->verify_options))
+    option->needs(verify);
   command.footer(
       "Examples:\n"
       "  graphport convert resnet50.onnx resnet50.air\n"

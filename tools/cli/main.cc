@@ -34,9 +34,10 @@ ExitStatus Run(int argc, char** argv) {
       "Examples:\n"
       "  graphport convert resnet50.onnx resnet50.txt\n"
       "  graphport convert resnet50.txt back.onnx\n"
+      "  graphport verify resnet50.onnx back.onnx\n"
       "  graphport convert --help\n\n"
-      "Exit status: 0 on success, 2 on an error.");
-  const std::vector<Command> commands = {AddConvert(app)};
+      "Exit status: 0 on success, 1 if the answer is no, 2 on an error.");
+  const std::vector<Command> commands = {AddConvert(app), AddVerify(app), AddOperators(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -48,6 +49,7 @@ ExitStatus Run(int argc, char** argv) {
   for (const Command& command : commands) {
     if (!command.arguments->parsed()) continue;
     const absl::StatusOr<ExitStatus> status = command.run();
+    if (status.ok() && !std::cout.flush()) return Fail("cannot write to standard output");
     return status.ok() ? *status : Fail(status.status().message());
   }
   std::cerr << app.help();

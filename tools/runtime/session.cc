@@ -1,0 +1,156 @@
+#include "graphport/tools/runtime/session.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#ifdef GRAPHPORT_HAS_ONNXRUNTIME
+#define ORT_API_MANUAL_INIT
+#include <onnxruntime_cxx_api.h>
+#endif
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "graphport/converters/onnx/fields.h"
+
+namespace graphport::runtime {
+
+#ifdef GRAPHPORT_HAS_ONNXRUNTIME
+
+namespace {
+
+absl::Status LoadLibrary() {
+  const char* const setting = std::getenv("GRAPHPORT_ONNXRUNTIME");
+  void* const library =
+      dlopen(setting != nullptr ? setting : "libonnxruntime.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* const entry = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr;
+  if (entry == nullptr) {
+    return absl::UnavailableError(absl::StrCat("cannot load ONNX Runtime (", dlerror(),
+                                               "); GRAPHPORT_ONNXRUNTIME may name the library"));
+  }
+  const OrtApi* const api =
+      reinterpret_cast<decltype(&OrtGetApiBase)>(entry)()->GetApi(ORT_API_VERSION);
+  if (api == nullptr)
+    return absl::UnavailableError(
+        "this ONNX Runtime is older than the one that graphport was built for");
+  Ort::InitApi(api);
+  return absl::OkStatus();
+}
+
+Ort::Value ToOrt(const Tensor& tensor) {
+  std::vector<int64_t> sizes;
+  for (const Dim& dim : tensor.type->shape.value_or(Shape())) sizes.push_back(dim.size);
+  Ort::Value value =
+      Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), sizes.data(), sizes.size(),
+                               static_cast<ONNXTensorElementDataType>(tensor.type->element));
+  const Payload& payload = tensor.payload;
+  for (size_t i = 0; i < payload.strings.size(); ++i) {
+    std::ranges::copy(payload.strings[i],
+                      value.GetResizedStringTensorElementBuffer(i, payload.strings[i].size()));
+  }
+  if (payload.form == Payload::Form::kDense)
+    std::ranges::copy(payload.bytes, static_cast<char*>(value.GetTensorMutableRawData()));
+  return value;
+}
+
+const Tensor* FromOrt(const Ort::Value& value, Pool& pool) {
+  const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
+  const Type* const type =
+      pool.TensorType(onnx_io::ElementTypeOf(info.GetElementType()), info.GetShape());
+  if (type->element != ElementType::kString) {
+    const std::string_view bytes(static_cast<const char*>(value.GetTensorRawData()),
+                                 ByteSize(*type).value_or(0));
+    return pool.NewTensor(type, Payload::Dense(pool.Copy(bytes)));
+  }
+  const absl::Span<std::string_view> strings =
+      pool.NewArray<std::string_view>(info.GetElementCount());
+  for (size_t i = 0; i < strings.size(); ++i)
+    strings[i] = pool.Copy(value.GetStringTensorElement(i));
+  return pool.NewTensor(type, {.form = Payload::Form::kStrings, .strings = strings});
+}
+
+// A map gives its keys and then its values.
+void Flatten(const Ort::Value& value, Pool& pool, std::vector<const Tensor*>& tensors) {
+  if (!value.HasValue()) return;
+  if (value.IsTensor()) {
+    tensors.push_back(FromOrt(value, pool));
+    return;
+  }
+  for (int i = 0; i < value.GetCount(); ++i)
+    Flatten(value.GetValue(i, Ort::AllocatorWithDefaultOptions()), pool, tensors);
+}
+
+}  // namespace
+
+struct Session::State {
+  Ort::Env environment{ORT_LOGGING_LEVEL_FATAL};
+  Ort::Session session{nullptr};
+};
+
+absl::StatusOr<Session> Session::Open(const std::filesystem::path& onnx_file) {
+  static const absl::Status loaded = LoadLibrary();
+  ABSL_RETURN_IF_ERROR(loaded);
+  try {
+    auto state = std::make_unique<State>();
+    state->environment.DisableTelemetryEvents();
+    Ort::SessionOptions options;
+    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
+    state->session = Ort::Session(state->environment, onnx_file.c_str(), options);
+    return Session(std::move(state));
+  } catch (const Ort::Exception& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+}
+
+absl::StatusOr<std::vector<Datum>> Session::Run(const std::vector<NamedDatum>& inputs,
+                                                const std::vector<std::string>& outputs,
+                                                Pool& pool) {
+  try {
+    std::vector<const char*> input_names;
+    std::vector<Ort::Value> values;
+    for (const auto& [name, datum] : inputs) {
+      std::vector<Ort::Value> items;
+      for (const Tensor* tensor : datum.tensors) items.push_back(ToOrt(*tensor));
+      input_names.push_back(name.c_str());
+      values.push_back(datum.is_sequence ? Ort::Value::CreateSequence(items)
+                                         : std::move(items.at(0)));
+    }
+    std::vector<const char*> output_names;
+    for (const std::string& name : outputs) output_names.push_back(name.c_str());
+    std::vector<Datum> results;
+    for (const Ort::Value& value :
+         state_->session.Run({}, input_names.data(), values.data(), values.size(),
+                             output_names.data(), output_names.size())) {
+      Datum& datum =
+          results.emplace_back(Datum{.is_sequence = value.HasValue() && !value.IsTensor()});
+      Flatten(value, pool, datum.tensors);
+    }
+    return results;
+  } catch (const Ort::Exception& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+}
+
+#else
+
+struct Session::State {};
+
+absl::StatusOr<Session> Session::Open(const std::filesystem::path& /*onnx_file*/) {
+  return absl::UnavailableError("this graphport was built without ONNX Runtime's headers");
+}
+
+absl::StatusOr<std::vector<Datum>> Session::Run(const std::vector<NamedDatum>& /*inputs*/,
+                                                const std::vector<std::string>& /*outputs*/,
+                                                Pool& /*pool*/) {
+  return Open({}).status();
+}
+
+#endif
+
+Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+}  // namespace graphport::runtime

@@ -1,0 +1,46 @@
+// ONNX Runtime, which is loaded on first use so that nothing else depends on it.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "graphport/ir/pool.h"
+
+namespace graphport::runtime {
+
+// A tensor, a sequence of tensors, or an optional that is empty. Payloads are dense or strings.
+struct Datum {
+  std::vector<const Tensor*> tensors;
+  bool is_sequence = false;
+};
+
+struct NamedDatum {
+  std::string name;
+  Datum datum;
+};
+
+class Session {
+ public:
+  // Graph optimisation is off, so the model runs as it is written.
+  static absl::StatusOr<Session> Open(const std::filesystem::path& onnx_file);
+
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  // The results live in `pool`.
+  absl::StatusOr<std::vector<Datum>> Run(const std::vector<NamedDatum>& inputs,
+                                         const std::vector<std::string>& outputs, Pool& pool);
+
+ private:
+  struct State;
+
+  explicit Session(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace graphport::runtime
