@@ -1,0 +1,91 @@
+#include "graphport/converters/ops/rules/formulas.h"
+
+#include "graphport/converters/ops/idioms.h"
+
+namespace graphport::ops::formulas {
+namespace {
+
+Value Combine(Builder& builder, std::string_view type, Value a, Value b) {
+  return b ? builder.Onnx(type, {a, Cast(builder, b, a.element())}) : a;
+}
+
+}  // namespace
+
+Value Plus(Builder& builder, Value a, Value b) { return Combine(builder, "Add", a, b); }
+Value Minus(Builder& builder, Value a, Value b) { return Combine(builder, "Sub", a, b); }
+Value Times(Builder& builder, Value a, Value b) { return Combine(builder, "Mul", a, b); }
+Value Over(Builder& builder, Value a, Value b) { return Combine(builder, "Div", a, b); }
+
+Value Scaled(Builder& builder, Value value, double factor) {
+  return factor == 1 ? value : WithNumber(builder, "Mul", value, factor);
+}
+
+Value Silu(Builder& builder, Value value) {
+  return Times(builder, value, builder.Onnx("Sigmoid", {value}));
+}
+
+Value Widened(Builder& builder, Value value) {
+  const bool is_narrow = value && IsFloat(value.element()) && BitWidth(value.element()) < 32;
+  return is_narrow ? Cast(builder, value, ElementType::kFloat32) : value;
+}
+
+Value AlignedAt(Builder& builder, Value value, Value x, int64_t axis) {
+  if (!value || value.rank() == 0 || axis == -value.rank()) return value;
+  const int64_t rank = x.rank() - x.Axis(axis);
+  Require(value.rank() <= rank, "an operand has too many axes to start at axis ", axis);
+  return Unsqueeze(builder, value, Iota(value.rank(), rank));
+}
+
+Value SwapLastAxes(Builder& builder, Value value) {
+  Ints order = Iota(0, value.rank());
+  std::swap(order[value.Axis(-1)], order[value.Axis(-2)]);
+  return Transpose(builder, value, order);
+}
+
+Value Concat(Builder& builder, const Values& parts, int64_t axis) {
+  return parts.size() == 1 ? parts[0] : builder.Onnx("Concat", parts, {{"axis", axis}});
+}
+
+Values EqualParts(Builder& builder, Value value, int64_t axis, int64_t count) {
+  if (count == 1) return {value};
+  if (value.has_rank() && value.dim(axis).known()) {
+    Require(value.size(axis) % count == 0, "an axis of size ", value.size(axis),
+            " cannot be split in ", count);
+  }
+  return builder.OnnxN("Split", count, {value}, {{"axis", axis}, {"num_outputs", count}});
+}
+
+Value Slice(Builder& builder, Value value, int64_t axis, int64_t start, int64_t end, int64_t step) {
+  return builder.Onnx("Slice", {value, builder.Int64s({start}), builder.Int64s({end}),
+                                builder.Int64s({axis}), builder.Int64s({step})});
+}
+
+Value SizeList(Builder& builder, Value value, int64_t axis) {
+  if (value.dim(axis).known()) return builder.Int64s({value.size(axis)});
+  return builder.Onnx("Gather", {ShapeOf(builder, value), builder.Int64s({value.Axis(axis)})});
+}
+
+Value SizeScalar(Builder& builder, Value value, int64_t axis) {
+  if (value.dim(axis).known()) return builder.Int64(value.size(axis));
+  return builder.Onnx("Gather", {ShapeOf(builder, value), builder.Int64(value.Axis(axis))});
+}
+
+Value Positions(Builder& builder, Value value, int64_t axis) {
+  return builder.Onnx("Range",
+                      {builder.Int64(0), SizeScalar(builder, value, axis), builder.Int64(1)});
+}
+
+int64_t ChannelAxis(std::string_view layout) {
+  if (layout == "NHWC" || layout == "NDHWC") return -1;
+  Require(layout == "NCHW" || layout == "NCDHW" || layout == "NCL" || layout == "ND", "the layout ",
+          layout, " is not supported");
+  return 1;
+}
+
+int64_t DescribedRank(const Op& op, size_t output) {
+  const Type* const descriptor = op.OutputDescriptor(output);
+  if (descriptor == nullptr || descriptor->element == ElementType::kUndefined) return 0;
+  return std::ssize(op.OutType(output)->shape.value_or(Shape()));
+}
+
+}  // namespace graphport::ops::formulas
