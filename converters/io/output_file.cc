@@ -1,6 +1,7 @@
 #include "graphport/converters/io/output_file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -18,7 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr mode_t kReadWriteForAll = 0666;
-constexpr size_t kWorthAllocating = 256 << 10;
+constexpr size_t kLarge = 256 << 10;
+constexpr size_t kBatchSize = 8 << 20;
 
 fs::path FolderOf(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
@@ -33,6 +35,30 @@ fs::path TemporaryNameBeside(const fs::path& path) {
 bool IsOpenStreamName(const fs::path& path) {
   return path == "/dev/stdout" || path == "/dev/stderr" || path.parent_path() == "/dev/fd" ||
          path.parent_path() == "/proc/self/fd";
+}
+
+// After a page fault in its source, the kernel copies the rest of a write in tiny steps.
+void MapPages(std::string_view bytes) {
+  constexpr int kPopulateRead = 22;  // MADV_POPULATE_READ, which older headers lack.
+  static const auto page_size = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+  if (bytes.size() < page_size) return;
+  const size_t into_page = reinterpret_cast<uintptr_t>(bytes.data()) % page_size;
+  madvise(const_cast<char*>(bytes.data()) - into_page, bytes.size() + into_page, kPopulateRead);
+}
+
+bool WriteAll(const Descriptor& file, absl::Span<iovec> left) {
+  while (!left.empty()) {
+    ssize_t written = writev(file.number(), left.data(), static_cast<int>(left.size()));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return false;
+    for (; !left.empty() && written >= left.front().iov_len; left.remove_prefix(1)) {
+      written -= static_cast<ssize_t>(left.front().iov_len);
+    }
+    if (left.empty()) break;
+    left.front().iov_base = static_cast<char*>(left.front().iov_base) + written;
+    left.front().iov_len -= written;
+  }
+  return true;
 }
 
 }  // namespace
@@ -75,31 +101,30 @@ OutputFile::~OutputFile() {
 }
 
 absl::Status OutputFile::Write(absl::Span<const std::string_view> pieces) {
-  std::vector<iovec> vectors;
   size_t size = 0;
-  for (const std::string_view piece : pieces) {
-    if (!piece.empty()) vectors.push_back({const_cast<char*>(piece.data()), piece.size()});
-    size += piece.size();
-  }
+  for (const std::string_view piece : pieces) size += piece.size();
   // Allocating the blocks in one go makes a large write a third faster. It is only a hint.
-  if (!is_stream_ && size >= kWorthAllocating) {
+  if (!is_stream_ && size >= kLarge) {
     fallocate(file_.number(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(size_),
               static_cast<off_t>(size));
   }
   size_ += size;
-  absl::Span<iovec> left = absl::MakeSpan(vectors);
-  while (!left.empty()) {
-    ssize_t written = writev(file_.number(), left.data(), std::min<int>(left.size(), IOV_MAX));
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) return FileError(path_, "write");
-    for (; !left.empty() && written >= left.front().iov_len; left.remove_prefix(1)) {
-      written -= static_cast<ssize_t>(left.front().iov_len);
+  std::vector<iovec> batch;
+  size_t batch_size = 0;
+  for (std::string_view piece : pieces) {
+    while (!piece.empty()) {
+      const std::string_view part = piece.substr(0, kBatchSize);
+      piece.remove_prefix(part.size());
+      if (size > kBatchSize) MapPages(part);
+      batch.push_back({const_cast<char*>(part.data()), part.size()});
+      batch_size += part.size();
+      if (batch_size < kBatchSize && batch.size() < IOV_MAX) continue;
+      if (!WriteAll(file_, absl::MakeSpan(batch))) return FileError(path_, "write");
+      batch.clear();
+      batch_size = 0;
     }
-    if (left.empty()) break;
-    left.front().iov_base = static_cast<char*>(left.front().iov_base) + written;
-    left.front().iov_len -= written;
   }
-  return absl::OkStatus();
+  return WriteAll(file_, absl::MakeSpan(batch)) ? absl::OkStatus() : FileError(path_, "write");
 }
 
 absl::Status OutputFile::Commit() {

@@ -426,8 +426,8 @@ void Import(const wire::Document& document, WeightReader& weights, Model& model,
   size_t input_size = document.fields.size();
   for (const std::string_view run : document.graphs.front()) input_size += run.size();
   Decoder decoder(model.pool(), input_size, &weights);
-  const Context context{model, decoder, findings,
-                        wire::FindField(document.fields, ModelField::kIrVersion).AsInt() >= 4};
+  const int64_t ir_version = wire::FindField(document.fields, ModelField::kIrVersion).AsInt();
+  const Context context{model, decoder, findings, ir_version >= 4};
   GraphImporter(context, model.root(), nullptr).ImportGraph(document.graphs.front());
 
   RestCollector rest;
@@ -444,6 +444,11 @@ void Import(const wire::Document& document, WeightReader& weights, Model& model,
     if (const absl::Status error = decoder.TakeError(); !error.ok()) {
       findings.push_back(FindingAt(model.root(), kNoNode, std::string(error.message())));
     }
+  }
+  // The imports come last in a file, so this is how a cut between two fields shows.
+  if (ir_version >= 3 && model.root().header().opsets.empty()) {
+    findings.push_back(
+        FindingAt(model.root(), kNoNode, "the model imports no opset; is the file cut short?"));
   }
   model.rest = {rest.Finish(model.pool()), Family::kOnnx};
 }

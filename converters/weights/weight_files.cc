@@ -58,6 +58,25 @@ absl::Status WriteFile(const fs::path& path, absl::Span<const std::string_view> 
   return file.Commit();
 }
 
+bool Mentions(const fs::path& file, std::string_view digest) {
+  const absl::StatusOr<MappedFile> mapped = MapFile(file);
+  return mapped.ok() && mapped->bytes.find(digest) != std::string_view::npos;
+}
+
+// A set may also serve a renamed model, or a copy beside this one, which has the same size.
+bool IsOnlyUser(const fs::path& model, std::string_view digest) {
+  std::error_code error;
+  const uintmax_t size = file_size(model, error);
+  for (fs::directory_iterator entry(model.parent_path() / ".", error), end; entry != end;
+       entry.increment(error)) {
+    const bool may_be_copy = entry->path().filename() != model.filename() &&
+                             !entry->is_symlink(error) && entry->is_regular_file(error) &&
+                             entry->file_size(error) == size;
+    if (may_be_copy && Mentions(entry->path(), digest)) return false;
+  }
+  return Mentions(model, digest);
+}
+
 void RemoveSet(const fs::path& set) {
   std::error_code error;
   remove_all(set, error);
@@ -157,11 +176,8 @@ std::vector<fs::path> WeightFiles::ReplacedSets() const {
           !name.starts_with(prefix_) || !name.ends_with(suffix) || set_.ends_with(name)) {
         continue;
       }
-      // A set that the old model does not mention may belong to a renamed copy.
       const std::string digest = name.substr(prefix_.size(), kDigestLength);
-      const absl::StatusOr<MappedFile> old = MapFile(model_path_);
-      if (std::ranges::all_of(digest, absl::ascii_isxdigit) && old.ok() &&
-          old->bytes.find(digest) != std::string_view::npos) {
+      if (std::ranges::all_of(digest, absl::ascii_isxdigit) && IsOnlyUser(model_path_, digest)) {
         sets.push_back(entry->path());
       }
     }

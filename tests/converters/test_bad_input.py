@@ -200,3 +200,10 @@ def test_a_pipe_takes_a_model_but_no_weight_files(tmp_path):
     arguments = [save(add_weight(), tmp_path / "in.onnx"), "/dev/stdout", "--to", "onnx-text"]
     assert text_format.Parse(run("convert", *arguments).stdout, onnx.ModelProto()) == add_weight()
     assert "cannot have weight files" in fails(*arguments, "--weights", "external")
+
+
+def test_onnx_cut_between_its_graph_and_its_imports(tmp_path):
+    model = add_weight(TINY)
+    del model.opset_import[:]
+    (tmp_path / "cut").write_bytes(model.SerializeToString())
+    assert "imports no opset" in refusal(tmp_path / "cut")

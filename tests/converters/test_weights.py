@@ -264,3 +264,10 @@ def test_weights_beyond_2_gb_go_to_files(suffix, tmp_path):
     finally:
         # pytest keeps the folders of its last runs.
         shutil.rmtree(tmp_path)
+
+
+def test_weights_that_a_copy_of_the_replaced_model_uses_are_kept(suffix, tmp_path, out):
+    target = carry(inline_model(tmp_path, suffix), out / f"m{suffix}", "--weights", "external")
+    backup = shutil.copy(target, out / f"backup{suffix}")
+    carry(inline_model(tmp_path, suffix, WEIGHT + 1), target, "--weights", "external")
+    assert weight_of(backup) == WEIGHT.tobytes() != weight_of(target)
