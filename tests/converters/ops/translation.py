@@ -185,8 +185,8 @@ def assert_survives(model: onnx.ModelProto, inputs: list, folder: Path, **tolera
 
 def onnx_model(text: str, opset: int = 21, **initializers: np.ndarray) -> onnx.ModelProto:
     """From ONNX's own syntax: "g (float[N] x) => (float[N] y) { y = Relu(x) }"."""
-    version = helper.find_min_ir_version_for([helper.make_opsetid("", opset)])
-    header = f'<ir_version: {max(version, 4)}, opset_import: ["": {opset}]>'
+    version = helper.find_min_ir_version_for([helper.make_opsetid("", min(max(opset, 9), 25))])
+    header = f'<ir_version: {version}, opset_import: ["": {opset}]>'
     model = onnx.parser.parse_model(text if text.lstrip().startswith("<") else header + text)
     model.graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in initializers.items())
     return model
