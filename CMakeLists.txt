@@ -21,6 +21,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(converters)
+add_subdirectory(passes)
 add_subdirectory(tools)
 
 if(GRAPHPORT_BUILD_TESTS)

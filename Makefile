@@ -3,6 +3,7 @@
 #   make                    build the program
 #   make test               run every test
 #   make test-debug         the same under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make test-real          download real models, and take them through GE and back
 #   make lint [FILES=...]   run the linters
 #   make format [FILES=...] format the code in place
 #   make bench [ARGS=...]   measure speed and heap beside the peers; ARGS=--help lists the options
@@ -11,7 +12,7 @@ BUILD := cmake/setup.sh build
 RUN := cmake/setup.sh run
 JOBS ?= $(shell cores=$$(nproc); echo $$((cores > 2 ? cores : 2)))
 
-.PHONY: build test test-debug lint format bench
+.PHONY: build test test-debug test-real lint format bench
 
 build:
 	@$(BUILD) release graphport
@@ -22,6 +23,13 @@ test test-debug:
 	@$(BUILD) $(PRESET)
 	@$(RUN) ctest --preset $(PRESET) --parallel $(JOBS) --no-tests=error
 	@GRAPHPORT="$$PWD/build/$(PRESET)/bin/graphport" $(RUN) pytest tests --numprocesses $(JOBS)
+
+REAL := $(CURDIR)/build/real_models
+test-real:
+	@$(BUILD) release graphport
+	@cmake/setup.sh create "$(REAL)/env" tests/real_models/environment.yml
+	@"$(REAL)/env/bin/python" tests/real_models/export.py "$(REAL)/onnx"
+	@GRAPHPORT_REAL_MODELS="$(REAL)/onnx" $(RUN) pytest tests/real_models
 
 # clang-tidy needs the compile commands and the generated headers.
 lint:

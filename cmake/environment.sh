@@ -18,7 +18,7 @@ unfinished=$prefix.unfinished
 
 # One package a line. Clients differ in how they read the file, but not in how they take a list.
 wanted_packages() {
-  sed -n -e 's/ *#.*//' -e '/^dependencies:/,$s/^ *- *//p' "$root/environment.yml"
+  sed -n -e 's/ *#.*//' -e '/^dependencies:/,$s/^ *- *//p' "${1:-$root/environment.yml}"
 }
 
 wanted_receipt() {
@@ -68,6 +68,15 @@ prepare_environment() {
   rm -rf "$root/build/release" "$root/build/debug"
   wanted_receipt >"$receipt"
   rm -f "$unfinished"
+}
+
+create_other_environment() {
+  local folder=$1 packages
+  [[ -e $folder/graphport.receipt ]] && return
+  mapfile -t packages < <(wanted_packages "$2")
+  "$(find_conda_client)" create --yes --quiet --prefix "$folder" --override-channels \
+    --channel conda-forge "${packages[@]}"
+  touch "$folder/graphport.receipt"
 }
 
 activate_environment() {

@@ -3,6 +3,7 @@
 #
 #   cmake/setup.sh build PRESET [TARGET...]
 #   cmake/setup.sh run COMMAND [ARGUMENT...]
+#   cmake/setup.sh create FOLDER FILE        another environment, from another list
 #
 # Set-up never reads standard input or writes standard output, and is silent when it has no work.
 # GRAPHPORT_WARNINGS_AS_ERRORS=ON or OFF sets the CMake option of that name.
@@ -54,12 +55,13 @@ build() {
     sed --unbuffered -e '/Re-checking globbed directories/d' -e '/^ninja: no work to do/d'
 }
 
-[[ $# -ge 2 && $1 =~ ^(build|run)$ ]] ||
-  fail "usage: $0 build PRESET [TARGET...] | run COMMAND [ARGUMENT...]"
+[[ $# -ge 2 && $1 =~ ^(build|run|create)$ ]] ||
+  fail "usage: $0 build PRESET [TARGET...] | run COMMAND [ARGUMENT...] | create FOLDER FILE"
 
 environment_is_current || exclusively prepare_environment
 activate_environment
 case $1 in
   build) exclusively "$@" ;;
+  create) create_other_environment "${@:2}" ;;
   run) exec "${@:2}" ;;
 esac

@@ -1,4 +1,4 @@
-// Loads and saves models. Neither translates: see convert.h for that.
+// Loads and saves models. Neither translates; see ops/translate.h.
 #pragma once
 
 #include <cstdint>

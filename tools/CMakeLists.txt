@@ -3,12 +3,12 @@ graphport_expose_headers(tools)
 # Only ONNX Runtime's headers are needed to build. The library is loaded when a command uses it.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h
           PATH_SUFFIXES onnxruntime onnxruntime/core/session)
-graphport_add_library(runtime FOLDERS runtime
-  PUBLIC graphport::converters
+graphport_add_library(tools FOLDERS pipeline runtime
+  PUBLIC graphport::converters graphport::passes
   PRIVATE absl::str_format protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto ${CMAKE_DL_LIBS})
 if(ONNXRUNTIME_INCLUDE_DIR)
-  target_include_directories(graphport_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
-  target_compile_definitions(graphport_runtime PRIVATE GRAPHPORT_HAS_ONNXRUNTIME)
+  target_include_directories(graphport_tools SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+  target_compile_definitions(graphport_tools PRIVATE GRAPHPORT_HAS_ONNXRUNTIME)
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
@@ -16,5 +16,5 @@ add_executable(graphport ${cli_sources})
 graphport_configure(graphport)
 # These files only parse flags and print, and their libraries are slow to optimise.
 target_compile_options(graphport PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(graphport PRIVATE graphport::runtime CLI11::CLI11 nlohmann_json::nlohmann_json
-                      utf8_range::utf8_validity)
+target_link_libraries(graphport PRIVATE graphport::tools CLI11::CLI11 nlohmann_json::nlohmann_json
+                      absl::str_format utf8_range::utf8_validity)

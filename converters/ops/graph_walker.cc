@@ -247,7 +247,10 @@ Values GraphWalker::Copy(NodeId id, const Values& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i] && node.inputs[i].source && node.family() == Family::kGe)
       translator_.NoteLostEdge();
-    sources.push_back(inputs[i] ? output_.PlaceForCopy(inputs[i]) : ValueId());
+    // A refused graph input has no node.
+    const bool exists =
+        inputs[i] && (inputs[i].state().id || inputs[i].state().constant != nullptr);
+    sources.push_back(exists ? output_.PlaceForCopy(inputs[i]) : ValueId());
   }
   Graph& graph = output_.graph();
   const Attributes attributes =

@@ -1,9 +1,10 @@
-#include "graphport/converters/convert.h"
+#include "graphport/tools/pipeline/convert.h"
 
 #include <iostream>
 #include <memory>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_format.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/tools/cli/command.h"
 #include "graphport/tools/cli/verify_options.h"
@@ -16,9 +17,17 @@ struct Arguments {
   std::string output;
   std::string input_shapes;
   ConvertOptions options;
+  bool times_passes = false;
   bool verifies = false;
   runtime::VerifyOptions verify_options;
 };
+
+void PrintTimes(const std::vector<PassResult>& passes) {
+  for (const PassResult& pass : passes) {
+    std::cerr << absl::StrFormat("%9.2f ms  %s%s\n", pass.seconds * 1000, pass.name,
+                                 pass.changed ? "" : " (no change)");
+  }
+}
 
 void PrintNotes(const ConvertReport& report) {
   if (!report.translation.refusals.empty()) {
@@ -51,6 +60,7 @@ absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
     return kAnswerIsNo;
   }
   ABSL_RETURN_IF_ERROR(report.status());
+  if (arguments.times_passes) PrintTimes(report->passes);
   PrintNotes(*report);
   return kSuccess;
 }
@@ -101,6 +111,20 @@ Command AddConvert(CLI::App& app) {
       .add_option("--opset", options->translate.opset,
                   "The opset of translated ONNX (default: the source's, or else 21)")
       ->option_text("N");
+  CLI::Option* const passes =
+      command
+          .add_option("--passes", options->passes,
+                      "Passes to run, before translation unless the list has the step translate")
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->option_text("A,B");
+  command.add_flag("--time-passes", arguments->times_passes, "Print the time of each pass")
+      ->needs(passes);
+  command
+      .add_option("--dump-passes", options->dump_folder,
+                  "Write the model after each pass, as text without weights")
+      ->option_text("DIR")
+      ->needs(passes);
   CLI::Option* const verify = command.add_flag(
       "--verify", arguments->verifies,
       "Compare both models in ONNX Runtime first, and write nothing if they differ");

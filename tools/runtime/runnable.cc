@@ -12,6 +12,7 @@
 #include "graphport/converters/onnx/prepare.h"
 #include "graphport/converters/weights/absent_weights.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/tools/pipeline/translation.h"
 #include "graphport/tools/runtime/older_opset.h"
 
 namespace graphport::runtime {
@@ -58,7 +59,8 @@ absl::StatusOr<Runnable> MakeRunnable(Model model, const std::vector<InputShape>
   std::vector<std::string> notes;
   if (model.family() == Family::kGe)
     notes.emplace_back("was translated from GE to ONNX by graphport's own rules");
-  ABSL_RETURN_IF_ERROR(Translate(model, Family::kOnnx, {.input_shapes = input_shapes}).status());
+  ABSL_RETURN_IF_ERROR(
+      RaiseAndTranslate(model, Family::kOnnx, {.input_shapes = input_shapes}).status());
   ABSL_ASSIGN_OR_RETURN(const size_t absent, TurnAbsentWeightsIntoInputs(model));
   if (absent != 0)
     notes.push_back(absl::StrCat("has ", absent, " absent weights, which count as inputs"));

@@ -128,7 +128,7 @@ def test_a_ge_node_that_means_more_than_its_type_is_refused(attributes, cause, t
 
 
 def test_extra_inputs_and_contradicting_descriptors_are_refused(tmp_path):
-    assert "input 1 is not supported" in ge_refusal(ge_node_model("Relu", X, X), tmp_path)
+    assert "does not take 2 inputs" in ge_refusal(ge_node_model("Relu", X, X), tmp_path)
     wrong = ge_node_model("Relu", X, outputs=[ge_desc([3, 2])])
     assert "descriptor says float32[3,2]" in ge_refusal(wrong, tmp_path)
 

@@ -1,17 +1,24 @@
-// Converts a model file: loads it, translates its operators, and saves it.
+// Converts a model file: loads it, runs passes, translates its operators, and saves it.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "graphport/converters/model_io.h"
 #include "graphport/converters/ops/translate.h"
+#include "graphport/passes/pass.h"
 
 namespace graphport {
 
 struct ConvertOptions {
+  // They run before translation, unless the list places kTranslateStep itself.
+  std::vector<std::string> passes;
+  // If set, gets the model after each step, as text of its own family and without weights.
+  std::filesystem::path dump_folder;
   TranslateOptions translate;
   SaveOptions save;
   // Leaves the weights out, so their files need not exist; see StripWeights.
@@ -21,6 +28,7 @@ struct ConvertOptions {
 };
 
 struct ConvertReport {
+  std::vector<PassResult> passes;
   TranslateReport translation;
   size_t weights_made_inputs = 0;  // Absent weights that became inputs of an ONNX model.
 };

@@ -1,0 +1,99 @@
+#include "graphport/tools/pipeline/convert.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_format.h"
+#include "graphport/converters/io/file_error.h"
+#include "graphport/converters/ops/input_shapes.h"
+#include "graphport/converters/weights/absent_weights.h"
+#include "graphport/tools/pipeline/registry.h"
+#include "graphport/tools/pipeline/translation.h"
+
+namespace graphport {
+namespace {
+
+absl::Status Dump(Model model, const std::filesystem::path& folder, int step,
+                  std::string_view name) {
+  std::error_code error;
+  create_directories(folder, error);
+  const std::string_view extension = model.family() == Family::kGe ? "txt" : "textproto";
+  StripWeights(model);
+  return Save(std::move(model), folder / absl::StrFormat("%02d_%s.%s", step, name, extension));
+}
+
+class Pipeline {
+ public:
+  Pipeline(const ConvertOptions& options, Family target)
+      : options_(options), translate_(options.translate), target_(target) {
+    translate_.input_shapes.clear();
+  }
+
+  absl::Status FindPasses() {
+    const auto translate = [this](Model& model) -> absl::StatusOr<bool> {
+      const Family source = model.family();
+      ABSL_RETURN_IF_ERROR(Translate(model));
+      return model.family() != source;
+    };
+    for (const std::string& name : options_.passes) {
+      if (name == kTranslateStep) {
+        passes_.push_back({kTranslateStep, "", translate});
+        continue;
+      }
+      ABSL_ASSIGN_OR_RETURN(passes_.emplace_back(), FindPass(name));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<ConvertReport> Run(Model& model) {
+    ABSL_RETURN_IF_ERROR(ApplyInputShapes(options_.translate.input_shapes, model));
+    int step = 0;
+    const auto dump = [&](const PassResult& result, const Model& after) {
+      return options_.dump_folder.empty() ? absl::OkStatus()
+                                          : Dump(after, options_.dump_folder, ++step, result.name);
+    };
+    ABSL_ASSIGN_OR_RETURN(report_.passes, RunPasses(model, passes_, dump));
+    if (std::ranges::count(options_.passes, kTranslateStep) == 0) {
+      ABSL_RETURN_IF_ERROR(Translate(model));
+    }
+    if (options_.strip_weights) StripWeights(model);
+    ABSL_ASSIGN_OR_RETURN(report_.weights_made_inputs, TurnAbsentWeightsIntoInputs(model));
+    return std::move(report_);
+  }
+
+ private:
+  absl::Status Translate(Model& model) {
+    ABSL_ASSIGN_OR_RETURN(report_.translation, RaiseAndTranslate(model, target_, translate_));
+    return absl::OkStatus();
+  }
+
+  const ConvertOptions& options_;
+  TranslateOptions translate_;
+  Family target_;
+  std::vector<Pass> passes_;
+  ConvertReport report_;
+};
+
+}  // namespace
+
+absl::StatusOr<ConvertReport> Convert(const std::filesystem::path& input,
+                                      const std::filesystem::path& output,
+                                      const ConvertOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const Format format,
+                        options.save.format ? *options.save.format : FormatOfName(output));
+  Pipeline pipeline(options, FamilyOf(format));
+  ABSL_RETURN_IF_ERROR(pipeline.FindPasses());
+  ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.allow_missing_weights = options.strip_weights}));
+  const std::optional<Model> original = options.check ? std::optional(model) : std::nullopt;
+  absl::StatusOr<ConvertReport> report = pipeline.Run(model);
+  if (!report.ok()) return InFile(input, report.status());
+  if (original) {
+    ABSL_RETURN_IF_ERROR(options.check(*original, model));
+  }
+  ABSL_RETURN_IF_ERROR(Save(std::move(model), output, options.save));
+  return report;
+}
+
+}  // namespace graphport
