@@ -28,6 +28,7 @@ REAL := $(CURDIR)/build/real_models
 test-real:
 	@$(BUILD) release graphport
 	@cmake/setup.sh create "$(REAL)/env" tests/real_models/environment.yml
+	@"$(REAL)/env/bin/python" -m pip install --quiet "onnxscript>=0.6"
 	@"$(REAL)/env/bin/python" tests/real_models/export.py "$(REAL)/onnx"
 	@GRAPHPORT_REAL_MODELS="$(REAL)/onnx" $(RUN) pytest tests/real_models
 

@@ -8,4 +8,4 @@ dependencies:
   - transformers
   - huggingface_hub
   - onnx
-  - onnxscript
+  - pip
