@@ -48,7 +48,7 @@ constexpr auto kKernelGaps = std::to_array<KernelGap>({
 
 }  // namespace
 
-Value Widened(Builder& builder, std::string_view type, const Values& inputs,
+Value OnnxWithKernel(Builder& builder, std::string_view type, const Values& inputs,
               const Attrs& attributes) {
   const auto gap = std::ranges::find(kKernelGaps, type, &KernelGap::type);
   if (builder.target() != Family::kOnnx || gap == kKernelGaps.end() ||
@@ -67,11 +67,11 @@ Value Widened(Builder& builder, std::string_view type, const Values& inputs,
 Operand::Operand(const Term& term) : value_(term) {}
 
 Term Term::Apply(std::string_view type, const Attrs& attributes) const {
-  return {*builder_, Widened(*builder_, type, {value_}, attributes)};
+  return {*builder_, OnnxWithKernel(*builder_, type, {value_}, attributes)};
 }
 
 Term Term::With(std::string_view type, Operand other, const Attrs& attributes) const {
-  return {*builder_, Widened(*builder_, type, {value_, other.Like(*builder_, value_)}, attributes)};
+  return {*builder_, OnnxWithKernel(*builder_, type, {value_, other.Like(*builder_, value_)}, attributes)};
 }
 
 Term Term::To(ElementType element) const { return {*builder_, Cast(*builder_, value_, element)}; }
@@ -79,7 +79,7 @@ Term Term::To(ElementType element) const { return {*builder_, Cast(*builder_, va
 Term Term::Select(Operand then, Operand otherwise) const {
   const Value model = (then.is_number() ? otherwise : then).Like(*builder_, {});
   const Values inputs = {value_, then.Like(*builder_, model), otherwise.Like(*builder_, model)};
-  return {*builder_, Widened(*builder_, "Where", inputs)};
+  return {*builder_, OnnxWithKernel(*builder_, "Where", inputs)};
 }
 
 Term Term::Affine(double scale, double shift) const {

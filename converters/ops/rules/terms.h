@@ -11,7 +11,7 @@ namespace graphport::ops {
 
 // Like Builder::Onnx. Towards ONNX, it computes in a wider integer type where ONNX Runtime has no
 // kernel for a narrow one.
-Value Widened(Builder& builder, std::string_view type, const Values& inputs,
+Value OnnxWithKernel(Builder& builder, std::string_view type, const Values& inputs,
               const Attrs& attributes = {});
 
 class Term;
