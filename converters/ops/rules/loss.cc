@@ -57,7 +57,7 @@ void CrossEntropyWithLogitsToOnnx(Op& op) {
   Term labels = Input(op, 1);
   Term terms = labels;
   if (op.type().starts_with("Sparse")) {
-    const Term classes(op, op.Onnx("Range", {op.Int64(0), SizeAlong(op, op.In(0), 1), op.Int64(1)}));
+    const Term classes(op, op.Onnx("Range", {op.Int64(0), AxisSize(op, op.In(0), 1), op.Int64(1)}));
     const Term is_label = classes.Equals(Unsqueeze(op, labels.To(kInt64), {1}));
     terms = is_label.Select(log_chances, 0);
     labels = is_label.To(log_chances.element());

@@ -19,7 +19,7 @@ void ArgToGe(Op& op, std::string_view ge) {
         "Slice", {x, op.Int64s({-1}), op.Int64s({INT64_MIN}), op.Int64s({axis}), op.Int64s({-1})});
     const Value found =
         op.Onnx(op.type(), {reversed}, {{"axis", axis}, {"keepdims", op.Bool("keepdims")}});
-    return op.Return(SizeAlong(op, x, axis) - 1 - found);
+    return op.Return(AxisSize(op, x, axis) - 1 - found);
   }
   if (!op.Bool("keepdims")) return op.ReturnGe(ge, {x, op.Int32(axis)}, {{"dtype", kInt64}});
   op.Return(Unsqueeze(op, op.Onnx(op.type(), {x}, {{"axis", axis}, {"keepdims", false}}), {axis}));
@@ -104,7 +104,7 @@ void TopKToOnnx(Op& op) {
 void SortToOnnx(Op& op) {
   op.Ignore({"stable"});  // TopK always is.
   const int64_t axis = op.Int("axis");
-  ReturnTopK(op, SizeAlong(op, op.In(0), axis), {{"axis", axis}, {"largest", op.Bool("descending")}},
+  ReturnTopK(op, AxisSize(op, op.In(0), axis), {{"axis", axis}, {"largest", op.Bool("descending")}},
              op.type() == "Sort" ? IndexElement(op, "y2_dtype") : kInt32);
 }
 

@@ -249,7 +249,7 @@ void MomentsToOnnx(Op& op, bool takes_root, int64_t correction) {
   const Term deviation = x - ReduceInOnnx(op, "ReduceMean", x, ListedOrEverything(x, axes, true));
   Term count(op, op.Int64(1));
   for (const int64_t axis : extent.known ? *extent.known : Iota(0, op.In(0).rank()))
-    count = count * SizeAlong(op, x, axis);
+    count = count * AxisSize(op, x, axis);
   const ElementType wide = x.element() == kFloat64 ? kFloat64 : kFloat32;
   const Term divisor = (count - op.Int64(correction)).To(wide).With("Max", 0);
   const Term variance = ReduceInOnnx(op, "ReduceSumSquare", deviation.To(wide), extent) / divisor;

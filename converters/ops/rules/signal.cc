@@ -37,7 +37,7 @@ Value Fourier(Op& op, Value signal, const Transform& transform) {
   Require(parts == 1 || parts == 2, "the last size of its signal is neither 1 nor 2");
   const ElementType element = signal.element() == kFloat64 ? kFloat64 : kFloat32;
   Term x = Term(op, signal).To(element);
-  Term given = SizeAlong(op, signal, -2);
+  Term given = AxisSize(op, signal, -2);
   const Term natural = transform.gives_reals() ? (given - 1) * 2 : given;
   const Term length = transform.length ? Count(op, transform.length) : natural;
   const auto half = [&] { return (length / 2) + 1; };
@@ -106,9 +106,9 @@ void StftToGe(Op& op) {
   const Value window = op.Optional(2);
   Require(signal.rank() == 3, "its signal does not have rank 3");
   const Term step = Count(op, op.In(1));
-  const Term total = SizeAlong(op, signal, 1);
+  const Term total = AxisSize(op, signal, 1);
   Term length = op.Optional(3) ? Count(op, op.In(3)) : total;
-  if (window) length = SizeAlong(op, window, 0);
+  if (window) length = AxisSize(op, window, 0);
   const Term starts = UpTo(op, ((total - length) / step) + 1) * step;
   Term frames = Term(op, signal).With("Gather", Column(op, starts) + UpTo(op, length), {{"axis", 1}});
   if (window) frames = frames * Column(op, Term(op, window));

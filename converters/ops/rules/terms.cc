@@ -87,7 +87,7 @@ Term Term::Affine(double scale, double shift) const {
   return shift == 0 ? scaled : scaled + shift;
 }
 
-Term SizeAlong(Builder& builder, Value value, int64_t axis) {
+Term AxisSize(Builder& builder, Value value, int64_t axis) {
   if (value.has_rank() && value.dim(axis).known()) return {builder, builder.Int64(value.size(axis))};
   return Term(builder, ShapeOf(builder, value)).With("Gather", builder.Int64(axis));
 }

@@ -69,7 +69,7 @@ class Term {
 inline Term Input(Op& op, size_t index) { return {op, op.In(index)}; }
 
 // An int64 scalar; a constant if the size is known.
-Term SizeAlong(Builder& builder, Value value, int64_t axis);
+Term AxisSize(Builder& builder, Value value, int64_t axis);
 
 // ONNX's operator of this type, or `formula` if the chosen opset lacks it for such an input.
 Term ApplyOr(Term x, std::string_view type, const Attrs& attributes,
