@@ -128,7 +128,7 @@ bool GraphWalker::IsConsequence(NodeId id, const Values& inputs) {
 Values GraphWalker::Translate(NodeId id, const Values& inputs) {
   const Node& node = graph_.node(id);
   if (node.role == Role::kConstant)
-    return {SourceConstant(translator_, node, translator_.current_label())};
+    return {SourceConstant(translator_, graph_, id, translator_.current_label())};
   if (node.family() == output_.family()) return Copy(id, inputs);
   return node.family() == Family::kOnnx ? TranslateOnnx(id, inputs) : TranslateGe(id, inputs);
 }

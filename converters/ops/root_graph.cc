@@ -81,7 +81,8 @@ class RootTranslator {
       const Node& node = root_.node(inputs[i]);
       if (node.family() == Family::kGe && arguments[i] && arguments[i].state().type != nullptr) {
         Attempt(inputs[i], [&] {
-          arguments[i] = FromStoredLayout(builder_, arguments[i], *node.outputs[0].type);
+          arguments[i] = FromStoredLayout(builder_, arguments[i], *node.outputs[0].type, root_,
+                                          {inputs[i], 0});
         });
       }
       walker_.Bind(inputs[i], arguments[i]);
@@ -120,7 +121,7 @@ class RootTranslator {
   // GE has no defaults, so there it is a constant, with a label for the way back.
   Value AddDefaultedInput(NodeId id, int64_t position) {
     const std::string name = LabelOf(root_, id);
-    const Value constant = SourceConstant(translator_, root_.node(id), name);
+    const Value constant = SourceConstant(translator_, root_, id, name);
     if (output_.family() == Family::kGe) {
       constant.state().is_overridable = true;
       defaults_.emplace_back(position, constant);
@@ -230,7 +231,8 @@ class RootTranslator {
       try {
         const bool is_stored =
             root_.node(result.node).family() == Family::kGe && result.declared != nullptr;
-        if (is_stored) value = ToStoredLayout(builder_, value, *result.declared);
+        if (is_stored)
+          value = ToStoredLayout(builder_, value, *result.declared, root_, result.source);
         const Type* const type = TypeOfResult(result, value);
         output_.SlotType(type, "");
         if (value.state().type == nullptr) value.state().type = type;

@@ -7,7 +7,8 @@
 
 namespace graphport::ops {
 
-Value SourceConstant(Translator& translator, const Node& node, std::string_view name) {
+Value SourceConstant(Translator& translator, const Graph& graph, NodeId id, std::string_view name) {
+  const Node& node = graph.node(id);
   OutputGraphs& output = translator.output();
   Pool& pool = output.pool();
   name = pool.Copy(name);
@@ -40,7 +41,8 @@ Value SourceConstant(Translator& translator, const Node& node, std::string_view 
                               name);
   }
   Builder builder(translator);
-  return FromStoredLayout(builder, output.NewConstant(tensor, name), *descriptor);
+  return FromStoredLayout(builder, output.NewConstant(tensor, name), *descriptor, graph,
+                          node.outputs.empty() ? ValueId() : ValueId{id, 0});
 }
 
 }  // namespace graphport::ops

@@ -9,6 +9,6 @@ namespace graphport::ops {
 
 // The value of an ONNX initializer, an ONNX input's default or a GE constant, in its logical
 // layout.
-Value SourceConstant(Translator& translator, const Node& node, std::string_view name);
+Value SourceConstant(Translator& translator, const Graph& graph, NodeId id, std::string_view name);
 
 }  // namespace graphport::ops

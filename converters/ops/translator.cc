@@ -163,9 +163,13 @@ std::vector<Inferred> Translator::Infer(const OpCall& call) {
   const size_t count = call.output_types.size();
   CheckForm(*call.schema, call.inputs, call.attributes, count);
   const bool has_subgraphs = call.node != nullptr && !call.node->subgraphs.empty();
+  // Older inference counts a last window that starts in the padding, which runtimes leave out.
+  const OnnxSchema& schema = call.type.ends_with("Pool") && call.attributes.Has("ceil_mode")
+                                 ? *schemas_.Find(call.schema->type, kRuleOpset)
+                                 : *call.schema;
   std::vector<Inferred> inferred =
       has_subgraphs ? std::vector<Inferred>(count)
-                    : schemas_.Infer(*call.schema, call.inputs, call.attributes, count);
+                    : schemas_.Infer(schema, call.inputs, call.attributes, count);
   if (count == 1 && !inferred[0].elements) FoldElements(call, inferred[0], output_.pool());
   // What a file declares may be stale, so it gives only a rank that inference could not find.
   for (size_t i = 0; i < count && !has_subgraphs; ++i) {
