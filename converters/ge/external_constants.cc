@@ -12,7 +12,7 @@ constexpr std::string_view kLocation = "location";
 constexpr std::string_view kOffset = "offset";
 constexpr std::string_view kLength = "length";
 constexpr std::string_view kFilePath = "file_path";
-// GE's tuning files repeat the location here.
+// GE's tuning files have the location only here.
 constexpr std::string_view kRecoveryLocation = "_location_4_recover";
 
 absl::Status ReadConst(Graph& graph, NodeId id, WeightReader& weights, Decoder& decoder) {
@@ -43,6 +43,9 @@ absl::Status ReadFileConstant(Graph& graph, NodeId id, WeightReader& weights, De
   } else {
     reference.offset = node.attributes.Get<int64_t>(kOffset).value_or(0);
     reference.length = node.attributes.Get<int64_t>(kLength);
+  }
+  if (reference.location.empty()) {
+    reference.location = node.attributes.Get<std::string_view>(kRecoveryLocation).value_or("");
   }
   // With only a `file_id`, the content is given to the compiler separately.
   if (reference.location.empty()) return absl::OkStatus();

@@ -165,9 +165,14 @@ class RootTranslator {
     }
     for (const NodeId id : root_.nodes()) {
       const Node& node = root_.node(id);
-      if (node.family() == Family::kGe && node.type == "End" && !node.inputs.empty() &&
-          node.inputs[0].source) {
-        results.push_back({id, node.inputs[0].source, node.inputs[0].type, std::string(node.name)});
+      // A tuning part has a second NetOutput for its cuts.
+      if (id == list || node.family() != Family::kGe ||
+          (node.type != "End" && node.role != Role::kOutput))
+        continue;
+      for (const Input& input : node.inputs) {
+        if (input.source)
+          results.push_back(
+              {id, input.source, input.type, std::string(node.type == "End" ? node.name : "")});
       }
     }
     if (results.empty() && list == kNoNode) AddUnreadValues(results);

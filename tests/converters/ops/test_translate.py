@@ -208,3 +208,14 @@ def test_a_cycle_is_reported_with_its_path(tmp_path):
 
 def test_the_operators_page_is_current():
     assert run("operators").stdout == (ROOT / "docs/operators.md").read_text()
+
+
+def test_every_output_list_and_end_of_a_part_gives_results(tmp_path):
+    nodes = [ge_op("in", "PlaceHolder", [], [ge_desc([2, 3])]), ge_op("relu", "Relu", ["in:0"])]
+    ends = [
+        ge_op("neg", "Neg", ["in:0"]),
+        ge_output("neg:0", name="cuts"),
+        ge_op("e", "End", ["in:0"]),
+    ]
+    model = ge_to_onnx(ge_model(*nodes, ge_output("relu:0"), *ends), tmp_path)
+    assert_same(run_onnx(model, [X]), [np.maximum(X, 0), -X, X])
