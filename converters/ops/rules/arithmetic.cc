@@ -137,8 +137,6 @@ Term ValueFor(Op& op, Term x) {
   return x.Number(IsInteger(x.element()) ? std::trunc(value) : value);
 }
 
-Term Fills(Op& op, Term x) { return ValueFor(op, x).With("Expand", ShapeOf(op, x)); }
-
 Term NanToNum(Op& op, Term x) {
   if (IsInteger(x.element())) {
     op.Ignore({"nan", "posinf", "neginf"});
@@ -159,7 +157,6 @@ void AddFormulas(Rules& rules) {
       {{"Adds", "Add", [](Op& op, Term x) { return x + ValueFor(op, x); }},
        {"Exp", "Exp", Exp},
        {"Expm1", "Exp, Sub", [](Op&, Term x) { return x.Apply("Exp") - 1; }},
-       {"Fills", "Expand", Fills},
        {"Log", "Log", Log},
        {"Log1p", "Add, Log", [](Op&, Term x) { return Log1p(x); }},
        {"Muls", "Mul", [](Op& op, Term x) { return x * ValueFor(op, x); }},
