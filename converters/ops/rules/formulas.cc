@@ -75,6 +75,33 @@ Value Positions(Builder& builder, Value value, int64_t axis) {
                       {builder.Int64(0), SizeScalar(builder, value, axis), builder.Int64(1)});
 }
 
+Value Repeated(Builder& builder, Value value, int64_t axis, Value times, Value like) {
+  const Value sources = Over(builder, Positions(builder, like, axis), times);
+  return builder.Onnx("Gather", {value, sources}, {{"axis", axis}});
+}
+
+Value Filled(Builder& builder, double number, ElementType element, Value shape) {
+  const Tensor* const filler = builder.Constant(Numbers{number}, element, {1}).constant();
+  return builder.Onnx("ConstantOfShape", {shape}, {{"value", filler}});
+}
+
+Value Replaced(Builder& builder, Value value, Value condition, double number) {
+  return builder.Onnx("Where", {condition, builder.Scalar(number, value.element()), value});
+}
+
+Value ZeroReplaced(Builder& builder, Value value, double number) {
+  return Replaced(builder, value, WithNumber(builder, "Equal", value, 0), number);
+}
+
+Value Flat(Builder& builder, Value value) {
+  return !value || (value.has_rank() && value.rank() == 1) ? value : Reshape(builder, value, {-1});
+}
+
+Value Reduced(Builder& builder, std::string_view type, Value value, const Ints& axes) {
+  Require(!axes.empty(), "it has no axes to reduce");
+  return builder.Onnx(type, {value, builder.Int64s(axes)});
+}
+
 int64_t ChannelAxis(std::string_view layout) {
   if (layout == "NHWC" || layout == "NDHWC") return -1;
   Require(layout == "NCHW" || layout == "NCDHW" || layout == "NCL" || layout == "ND", "the layout ",
@@ -86,6 +113,10 @@ int64_t DescribedRank(const Op& op, size_t output) {
   const Type* const descriptor = op.OutputDescriptor(output);
   if (descriptor == nullptr || descriptor->element == ElementType::kUndefined) return 0;
   return std::ssize(op.OutType(output)->shape.value_or(Shape()));
+}
+
+Value CastAsDescribed(Op& op, size_t output, Value value, ElementType otherwise) {
+  return Cast(op, value, DescribedRank(op, output) > 0 ? op.OutType(output)->element : otherwise);
 }
 
 }  // namespace graphport::ops::formulas

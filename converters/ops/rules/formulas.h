@@ -32,10 +32,23 @@ Value SizeScalar(Builder& builder, Value value, int64_t axis);
 // 0, 1, ... for each place along the axis, as int64.
 Value Positions(Builder& builder, Value value, int64_t axis);
 
+// Each element along the axis `times` times over, up to the size that `like` has there.
+Value Repeated(Builder& builder, Value value, int64_t axis, Value times, Value like);
+Value Filled(Builder& builder, double number, ElementType element, Value shape);
+// Where(condition, number, value).
+Value Replaced(Builder& builder, Value value, Value condition, double number);
+Value ZeroReplaced(Builder& builder, Value value, double number);
+// A list of the value's elements. An omitted value stays so.
+Value Flat(Builder& builder, Value value);
+// `type` is an ONNX reduction. The axes are kept.
+Value Reduced(Builder& builder, std::string_view type, Value value, const Ints& axes);
+
 // The axis of the channels, in a layout that has them second or last.
 int64_t ChannelAxis(std::string_view layout);
 
 // The rank that a GE node's descriptor gives an output, or 0 if it does not say.
 int64_t DescribedRank(const Op& op, size_t output);
+// In the element type that the descriptor gives the output, or else in `otherwise`.
+Value CastAsDescribed(Op& op, size_t output, Value value, ElementType otherwise);
 
 }  // namespace graphport::ops::formulas

@@ -108,8 +108,7 @@ void FullyConnectionToOnnx(Op& op) {
   weight = flat(weight, 1);
   const int64_t count = op.Int("num_output");
   Require(weight.size(is_transposed ? 1 : 0) == count, "its num_output does not fit its weight");
-  Value bias = op.Optional("b");
-  if (bias && !IsVector(bias)) bias = Reshape(op, bias, {-1});
+  const Value bias = Flat(op, op.Optional("b"));
   Value y = MatrixProduct(op, flat(x, axis), false, weight, !is_transposed, bias);
   if (axis == 2) {
     const Values sizes = {SizeList(op, x, 0), SizeList(op, x, 1), op.Int64s({count})};
