@@ -217,6 +217,9 @@ class RootTranslator {
       declared = nullptr;
     Require(value.state().type != nullptr || declared != nullptr, "the type of the result ",
             Quote(result.name), " is not known");
+    Require(output_.family() != Family::kGe || declared == nullptr ||
+                declared->kind != TypeKind::kOptional,
+            "the result ", Quote(result.name), " is optional, and GE has no such type");
     const Type* const type = InterfaceType(value.state().type, declared, pool_);
     Require(output_.family() == Family::kGe || !type->is_tensor() || type->shape,
             "the rank of the result ", Quote(result.name), " is not known (see --input-shape)");

@@ -9,6 +9,7 @@
 #include "graphport/converters/ops/ge_calls.h"
 #include "graphport/converters/ops/known_elements.h"
 #include "graphport/converters/ops/onnx_forms.h"
+#include "graphport/converters/ops/partial_shapes.h"
 #include "graphport/converters/ops/rules.h"
 #include "graphport/converters/ops/type_algebra.h"
 #include "graphport/ir/finding.h"
@@ -174,6 +175,10 @@ std::vector<Inferred> Translator::Infer(const OpCall& call) {
   // What a file declares may be stale, so it gives only a rank that inference could not find.
   for (size_t i = 0; i < count && !has_subgraphs; ++i) {
     const Type*& type = inferred[i].type;
+    if (type != nullptr && type->is_tensor() && !type->shape) {
+      if (const std::optional<std::vector<Dim>> dims = PartialShapeOf(call))
+        type = output_.pool().TensorType(type->element, Shape(*dims));
+    }
     if (type == nullptr || (type->is_tensor() && !type->shape)) {
       type = Refine(type,
                     WithoutSizes(Canonical(call.output_types[i], output_.pool()), output_.pool()),

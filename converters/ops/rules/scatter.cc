@@ -36,9 +36,10 @@ void ScatterElementsToOnnx(Op& op) {
 Value ScatterProducts(Op& op, Value x, Value indices, Value updates) {
   const Value numbers = ReshapeLike(op, CountTo(op, op.Onnx("Size", {x})), x);
   const Value places = op.Onnx("GatherND", {numbers, indices});
-  const Value flat = op.Onnx(
-      "ScatterElements", {Reshape(op, x, {-1}), Reshape(op, places, {-1}), Reshape(op, updates, {-1})},
-      {{"reduction", "mul"}});
+  const Value flat =
+      op.Onnx("ScatterElements",
+              {Reshape(op, x, {-1}), Reshape(op, places, {-1}), Reshape(op, updates, {-1})},
+              {{"reduction", "mul"}});
   return ReshapeLike(op, flat, x);
 }
 

@@ -31,8 +31,8 @@ void CompressToGe(Op& op) {
   const Value x = op.Has("axis") ? op.In(0) : Flat(op, op.In(0));
   const Value rows =
       op.Ge("Where", {op.In(1)}, {}, op.pool().TensorType(kInt64, IntSpan{Dim::kUnknown, 1}));
-  op.Return(
-      op.Onnx("Gather", {x, Squeeze(op, rows, {1})}, {{"axis", op.Has("axis") ? op.Int("axis") : 0}}));
+  op.Return(op.Onnx("Gather", {x, Squeeze(op, rows, {1})},
+                    {{"axis", op.Has("axis") ? op.Int("axis") : 0}}));
 }
 
 void MaskedSelectToOnnx(Op& op) {

@@ -21,8 +21,8 @@ Value StartsTooEarly(Op& op, Value x, Value starts, const Ints& axes, Value step
   bool is_possible = false;
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t size = x.has_rank() ? std::max<int64_t>(x.dim(axes[i]).size, 1) : 1;
-    is_possible |= (!known_steps || (*known_steps)[i] < 0) &&
-                   (!known_starts || (*known_starts)[i] < -size);
+    is_possible |=
+        (!known_steps || (*known_steps)[i] < 0) && (!known_starts || (*known_starts)[i] < -size);
   }
   if (!is_possible) return {};
   const Value earliest = op.Onnx("Neg", {PickElements(op, {ShapeOf(op, x)}, axes)});
