@@ -3,6 +3,8 @@
 #include "graphport/converters/ops/ge_descriptors.h"
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules.h"
+#include "graphport/converters/ops/rules/formulas.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/windows.h"
 #include "graphport/converters/ops/stored_layouts.h"
 
@@ -99,9 +101,7 @@ void DepthToOnnx(Op& op) {
 // The blocks of the axes after the batch, and the pairs by which those are padded or cropped.
 struct BatchBlocks {
   BatchBlocks(Op& op, Value x, std::string_view margins_name) {
-    const auto list = [&](std::string_view name) {
-      return op.Optional(name) ? op.In(name).ints(name) : op.IntList(name);
-    };
+    const auto list = [&](std::string_view name) { return ListOperand(op, name).ints(name); };
     const bool is_general = op.type().find("ND") != std::string_view::npos;
     blocks = is_general ? list("block_shape") : Ints(2, BlockSizeOf(op, "block_size"));
     margins = list(margins_name);
@@ -158,7 +158,8 @@ void BatchToSpaceToOnnx(Op& op) {
   for (int64_t i = 0; i < count; ++i) {
     const int64_t end = result[i + 1] - crops[(2 * i) + 1];
     Require(crops[2 * i] <= end, "it crops more than there is");
-    if (crops[2 * i] != 0 || end != result[i + 1]) x = SliceAxis(op, x, i + 1, crops[2 * i], end);
+    if (crops[2 * i] != 0 || end != result[i + 1])
+      x = formulas::Slice(op, x, i + 1, crops[2 * i], end);
   }
   op.Return(x);
 }
@@ -190,9 +191,10 @@ Value ScatterColumns(Op& op, const Window& window) {
     return op.Onnx("Concat", {op.Int64s({0, -1}), tail}, {{"axis", 0}});
   };
   const Value updates = op.Onnx("Reshape", {x, shape_ending_in(op.Onnx("Shape", {places}))});
-  const Value flat_shape = op.Onnx(
-      "Concat", {SliceAxis(op, ShapeOf(op, updates), 0, 0, 2), op.Onnx("ReduceProd", {padded})},
-      {{"axis", 0}});
+  const Value flat_shape =
+      op.Onnx("Concat",
+              {formulas::Slice(op, ShapeOf(op, updates), 0, 0, 2), op.Onnx("ReduceProd", {padded})},
+              {{"axis", 0}});
   const Value flat = op.Onnx("ScatterElements",
                              {op.Onnx("Expand", {op.Scalar(0, x.element()), flat_shape}),
                               op.Onnx("Expand", {places, ShapeOf(op, updates)}), updates},

@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
 namespace {
@@ -33,16 +35,15 @@ Window RoundedDown(Window window, Value x) {
 Value Positions(Builder& builder, Value x) {
   const Value count =
       x.is_static() ? builder.Int64(ProductOf(x.sizes())) : builder.Onnx("Size", {x});
-  return ReshapeLike(builder, builder.Onnx("Range", {builder.Int64(0), count, builder.Int64(1)}),
-                     x);
+  return ReshapeLike(builder, CountTo(builder, count), x);
 }
 
 // What one tap of an unpadded window sees as it slides along one axis.
 Value Tap(Builder& builder, Value x, const Window& window, size_t axis, int64_t tap) {
   Require(window.kernel[axis] <= kMostTaps, "its window is too large to decompose");
   const int64_t behind = (window.kernel[axis] - 1 - tap) * window.dilations[axis];
-  return SliceAxis(builder, x, static_cast<int64_t>(axis) + 2, tap * window.dilations[axis],
-                   behind == 0 ? INT64_MAX : -behind, window.strides[axis]);
+  return formulas::Slice(builder, x, static_cast<int64_t>(axis) + 2, tap * window.dilations[axis],
+                         behind == 0 ? INT64_MAX : -behind, window.strides[axis]);
 }
 
 Value CombineTaps(Builder& builder, std::string_view type, Value x, const Window& window) {
@@ -248,11 +249,11 @@ Pooled ApplyPooling(Op& op, Value x, Pooling pooling) {
 }
 
 Value IndicesIntoTranspose(Builder& builder, Value indices, Value x, const Ints& permutation) {
-  Ints inverse(permutation.size());
-  for (int64_t i = 0; i < std::ssize(permutation); ++i) inverse[permutation[i]] = i;
   const Value positions = Positions(builder, Transpose(builder, x, permutation));
-  return builder.Onnx("Gather",
-                      {Reshape(builder, Transpose(builder, positions, inverse), {-1}), indices});
+  return builder.Onnx(
+      "Gather",
+      {Reshape(builder, Transpose(builder, positions, UndoPermutation(permutation)), {-1}),
+       indices});
 }
 
 void AddPoolingRules(Rules& rules) {

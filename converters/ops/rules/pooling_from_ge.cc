@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/pooling.h"
 
 namespace graphport::ops {
@@ -75,7 +76,7 @@ std::string_view LayoutOr(Value x, std::string_view otherwise) {
 
 Value ProductOfSizes(Builder& builder, Value x, int64_t first_axis) {
   return builder.Onnx("ReduceProd",
-                      {SliceAxis(builder, ShapeOf(builder, x), 0, first_axis, INT64_MAX)});
+                      {formulas::Slice(builder, ShapeOf(builder, x), 0, first_axis, INT64_MAX)});
 }
 
 Value AsIndexType(Op& op, Value indices, std::string_view attribute) {
@@ -192,7 +193,7 @@ Value PoolAxisAdaptively(Op& op, Value x, int64_t axis, int64_t count) {
   Values cells;
   for (int64_t i = 0; i < count; ++i) {
     const Value cell =
-        SliceAxis(op, x, axis, i * size / count, (((i + 1) * size) + count - 1) / count);
+        formulas::Slice(op, x, axis, i * size / count, (((i + 1) * size) + count - 1) / count);
     cells.push_back(op.Onnx(KindOf(op) == Pooling::kMax ? "ReduceMax" : "ReduceMean",
                             {cell, op.Int64s({axis})}));
   }

@@ -1,5 +1,7 @@
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/resize.h"
+#include "graphport/converters/ops/rules/terms.h"
 #include "graphport/converters/ops/rules/windows.h"
 
 namespace graphport::ops {
@@ -7,38 +9,19 @@ namespace {
 
 using enum ElementType;
 
-// A tensor with arithmetic, so that the formulas below read as formulas.
-struct Term {
-  Term With(std::string_view type, Term other) const {
-    return {builder, builder->Onnx(type, {value, other.value})};
-  }
-  Term With(std::string_view type, double number) const {
-    return {builder, WithNumber(*builder, type, value, number)};
-  }
-  Term Apply(std::string_view type) const { return {builder, builder->Onnx(type, {value})}; }
-  Term operator+(auto other) const { return With("Add", other); }
-  Term operator-(auto other) const { return With("Sub", other); }
-  Term operator*(auto other) const { return With("Mul", other); }
-  Term operator/(auto other) const { return With("Div", other); }
-  Term At(int64_t index) const { return With("Gather", Term{builder, builder->Int64(index)}); }
-  Term As(ElementType element) const { return {builder, Cast(*builder, value, element)}; }
-  Term Select(Term yes, Term no) const {
-    return {builder, builder->Onnx("Where", {value, yes.value, no.value})};
-  }
-  // 0, 1, ... up to but without this scalar.
-  Term Count() const {
-    const Value limit = Cast(*builder, value, kInt64);
-    return Term{builder, builder->Onnx("Range", {builder->Int64(0), limit, builder->Int64(1)})}.As(
-        value.element());
-  }
-  // Adds axes of size 1 behind those of a list or matrix.
-  Term Trailing(int64_t count) const {
-    return {builder, Unsqueeze(*builder, value, Iota(value.rank(), value.rank() + count))};
-  }
+// 0, 1, ... up to but without a scalar, in its type.
+Term Count(Builder& builder, Term limit) {
+  return Term(builder, CountTo(builder, limit.To(kInt64))).To(limit.element());
+}
 
-  Builder* builder;
-  Value value;
-};
+Term Entry(Builder& builder, Term list, int64_t index) {
+  return list.With("Gather", builder.Int64(index));
+}
+
+// Adds axes of size 1 at the end.
+Term Trailing(Builder& builder, Value value, int64_t count) {
+  return {builder, Unsqueeze(builder, value, Iota(value.rank(), value.rank() + count))};
+}
 
 // One axis: scalars for its sizes and scale.
 struct Stretch {
@@ -48,13 +31,13 @@ struct Stretch {
 };
 
 // Where in the input each cell of the result lies.
-Term Coordinates(std::string_view mode, const Stretch& axis) {
-  const Term cells = axis.to.Count();
+Term Coordinates(Builder& builder, std::string_view mode, const Stretch& axis) {
+  const Term cells = Count(builder, axis.to);
   if (mode == "asymmetric") return cells / axis.scale;
   if (mode == "align_corners") return cells * (axis.from - 1) / (axis.to - 1).With("Max", 1);
   const Term centres = (cells + 0.5) / axis.scale;
   // ONNX Runtime leaves an axis alone if its scale is 1, which only this mode would shift.
-  if (mode == "tf_half_pixel_for_nn") return axis.scale.With("Equal", 1).Select(cells, centres);
+  if (mode == "tf_half_pixel_for_nn") return axis.scale.Equals(1).Select(cells, centres);
   if (mode == "half_pixel") return centres - 0.5;
   if (mode == "pytorch_half_pixel") return (centres - 0.5) * (axis.to - 1).With("Min", 1);
   Require(mode == "half_pixel_symmetric", mode,
@@ -69,12 +52,12 @@ Term Rounded(std::string_view rounding, Term place) {
 }
 
 Term Weights(const Resizing& resizing, Term distance) {
-  if (resizing.mode == "linear") return (distance.Apply("Neg") + 1).With("Max", 0);
+  if (resizing.mode == "linear") return (-distance + 1).With("Max", 0);
   const double a = resizing.cubic_coefficient;
   const Term d = distance.With("Min", 2);
   const Term near = (((d * (a + 2)) - (a + 3)) * d * d) + 1;
   const Term far = (d - 1) * (d - 2) * (d - 2) * a;
-  return d.With("Less", 1).Select(near, far);
+  return (d < 1).Select(near, far);
 }
 
 Value ResizeAxis(Builder& builder, const Resizing& resizing, Value x, int64_t axis,
@@ -83,23 +66,23 @@ Value ResizeAxis(Builder& builder, const Resizing& resizing, Value x, int64_t ax
     return cells.With("Max", 0).With("Min", stretch.from - 1);
   };
   const auto gather = [&](Term cells) {
-    return Term{&builder,
-                builder.Onnx("Gather", {x, clamped(cells).As(kInt64).value}, {{"axis", axis}})};
+    return Term{builder, builder.Onnx("Gather", {x, clamped(cells).To(kInt64)}, {{"axis", axis}})};
   };
-  const Term places = Coordinates(resizing.coordinates, stretch);
-  if (resizing.mode == "nearest") return gather(Rounded(resizing.rounding, places)).value;
+  const Term places = Coordinates(builder, resizing.coordinates, stretch);
+  if (resizing.mode == "nearest") return gather(Rounded(resizing.rounding, places));
 
   // Antialiasing widens the filter by as much as the axis shrinks.
-  const Term one{&builder, builder.Scalar(1, kFloat32)};
+  const Term one{builder, builder.Scalar(1, kFloat32)};
   const Term sharpness = resizing.antialiases ? stretch.scale.With("Min", 1) : one;
   const Term reach = (one * (resizing.mode == "linear" ? 1 : 2) / sharpness).Apply("Ceil");
-  const Term cells = places.Apply("Floor").Trailing(1) + ((reach * 2).Count() - (reach - 1));
-  Term weights = Weights(resizing, (cells - places.Trailing(1)).Apply("Abs") * sharpness);
-  if (resizing.excludes_outside)
-    weights = weights * clamped(cells).With("Equal", cells).As(kFloat32);
-  weights = weights / weights.With("ReduceSum", Term{&builder, builder.Int64s({1})});
-  const Term terms = gather(cells) * weights.As(x.element()).Trailing(x.rank() - axis - 1);
-  return builder.Onnx("ReduceSum", {terms.value, builder.Int64s({axis + 1})}, {{"keepdims", 0}});
+  const Term cells =
+      Trailing(builder, places.Apply("Floor"), 1) + (Count(builder, reach * 2) - (reach - 1));
+  Term weights = Weights(resizing, (cells - Trailing(builder, places, 1)).Apply("Abs") * sharpness);
+  if (resizing.excludes_outside) weights = weights * clamped(cells).Equals(cells).To(kFloat32);
+  weights = weights / weights.With("ReduceSum", builder.Int64s({1}));
+  const Term terms =
+      gather(cells) * Trailing(builder, weights.To(x.element()), x.rank() - axis - 1);
+  return builder.Onnx("ReduceSum", {terms, builder.Int64s({axis + 1})}, {{"keepdims", 0}});
 }
 
 // Each cell's position, from -1 to 1, goes through the matrix of its image.
@@ -110,17 +93,18 @@ void AffineGridToGe(Op& op) {
   Require(rank == 2 || rank == 3, "its grid needs two or three axes");
   const auto column = [&](int64_t index) {
     const Value entries = op.Onnx("Gather", {theta, op.Int64(index)}, {{"axis", 2}});
-    return Term{&op, Unsqueeze(op, entries, Iota(1, rank + 1))};
+    return Term{op, Unsqueeze(op, entries, Iota(1, rank + 1))};
   };
-  const Term sizes = Term{&op, op.In(1)}.As(element);
+  const Term sizes = Term{op, op.In(1)}.To(element);
   Term grid = column(rank);
   for (int64_t i = 0; i < rank; ++i) {
-    const Term size = sizes.At(rank + 1 - i);
-    const Term positions = op.Bool("align_corners") ? size.Count() * 2 / (size - 1).With("Max", 1)
-                                                    : ((size.Count() * 2) + 1) / size;
-    grid = grid + ((positions - 1).Trailing(i + 1) * column(i));
+    const Term size = Entry(op, sizes, rank + 1 - i);
+    const Term positions = op.Bool("align_corners")
+                               ? Count(op, size) * 2 / (size - 1).With("Max", 1)
+                               : ((Count(op, size) * 2) + 1) / size;
+    grid = grid + (Trailing(op, positions - 1, i + 1) * column(i));
   }
-  op.Return(grid.As(op.In(0).element()).value);
+  op.Return(grid.To(op.In(0).element()));
 }
 
 // GE keeps the names that ONNX had before opset 20.
@@ -171,9 +155,9 @@ Value ResizeByGathering(Builder& builder, const Resizing& resizing, const Ints& 
   Require(resizing.mode == "nearest" || IsFloat(element), "this form interpolates only floats");
   const Value given = resizing.sizes ? resizing.sizes : resizing.scales;
   const Term from =
-      Term{&builder, builder.Onnx("Gather", {ShapeOf(builder, x), builder.Int64s(axes)})}.As(
+      Term{builder, builder.Onnx("Gather", {ShapeOf(builder, x), builder.Int64s(axes)})}.To(
           kFloat32);
-  const Term list = Term{&builder, given}.As(kFloat32);
+  const Term list = Term{builder, given}.To(kFloat32);
   Term scales = resizing.sizes ? list / from : list;
   Term to = resizing.sizes ? list : (from * scales).Apply("Floor");
   const bool keeps_aspect = resizing.aspect_policy != "stretch";
@@ -188,7 +172,8 @@ Value ResizeByGathering(Builder& builder, const Resizing& resizing, const Ints& 
     const double unchanged = resizing.sizes ? static_cast<double>(x.dim(axes[i]).size) : 1;
     if (may_skip && (*known)[i] == unchanged) continue;
     x = ResizeAxis(builder, resizing, x, axes[i],
-                   {from.At(i), to.At(i), scales.At(keeps_aspect ? 0 : i)});
+                   {Entry(builder, from, i), Entry(builder, to, i),
+                    Entry(builder, scales, keeps_aspect ? 0 : i)});
   }
   return Cast(builder, x, element);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 
 namespace graphport::ops {
 namespace {
@@ -100,16 +101,11 @@ Value SpatialSizes(Builder& builder, Value x, size_t spatial_rank) {
   Ints sizes;
   for (size_t i = 0; i < spatial_rank; ++i) {
     if (!SpatialDim(x, i).known())
-      return SliceAxis(builder, ShapeOf(builder, x), 0, 2, static_cast<int64_t>(spatial_rank) + 2);
+      return formulas::Slice(builder, ShapeOf(builder, x), 0, 2,
+                             static_cast<int64_t>(spatial_rank) + 2);
     sizes.push_back(SpatialDim(x, i).size);
   }
   return builder.Int64s(sizes);
-}
-
-Value SliceAxis(Builder& builder, Value x, int64_t axis, int64_t start, int64_t end, int64_t step) {
-  return builder.Onnx("Slice",
-                      {x, builder.Int64s({start}), builder.Int64s({end}), builder.Int64s({axis}),
-                       step == 1 ? Value() : builder.Int64s({step})});
 }
 
 void Window::SplitPadding(size_t axis, int64_t total) {

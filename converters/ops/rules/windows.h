@@ -34,8 +34,6 @@ int64_t ProductOf(const Ints& sizes);
 Dim SpatialDim(Value x, size_t index);
 // As an int64 list.
 Value SpatialSizes(Builder& builder, Value x, size_t spatial_rank);
-Value SliceAxis(Builder& builder, Value x, int64_t axis, int64_t start, int64_t end,
-                int64_t step = 1);
 
 // A window that slides over a channels-first tensor, in ONNX's terms.
 struct Window {
