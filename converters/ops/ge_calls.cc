@@ -100,8 +100,10 @@ void RefuseIfFused(const Node& node) {
     const Attribute* const attribute = node.attributes.Find(name);
     return attribute != nullptr && !IsEmptyOrZero(*attribute);
   };
+  // The compiler gives a negative scope to a kernel of one operator.
+  const bool is_alone = node.attributes.Get<int64_t>("fusion_scope").value_or(0) < 0;
   const bool is_fused =
-      node.attributes.Has("fusion_scope") || is_set("_is_fusion_op") ||
+      (node.attributes.Has("fusion_scope") && !is_alone) || is_set("_is_fusion_op") ||
       is_set("_is_compiled_fusion_op") ||
       node.attributes.Get<StringSpan>("_datadump_original_op_names").value_or(StringSpan()).size() >
           1;

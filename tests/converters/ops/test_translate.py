@@ -127,6 +127,11 @@ def test_a_ge_node_that_means_more_than_its_type_is_refused(attributes, cause, t
     assert cause in ge_refusal(ge_node_model("Relu", X, **attributes), tmp_path)
 
 
+def test_a_negative_fusion_scope_marks_a_lone_operator(tmp_path):
+    model = ge_to_onnx(ge_node_model("Relu", X, fusion_scope=-1), tmp_path)
+    assert [node.op_type for node in model.graph.node] == ["Relu"]
+
+
 def test_extra_inputs_and_contradicting_descriptors_are_refused(tmp_path):
     assert "does not take 2 inputs" in ge_refusal(ge_node_model("Relu", X, X), tmp_path)
     wrong = ge_node_model("Relu", X, outputs=[ge_desc([3, 2])])
