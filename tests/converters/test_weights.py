@@ -195,6 +195,7 @@ def test_names_in_the_model_do_not_steer_where_files_go(tmp_path, out):
         {"location": "weight/w.bin", "offset": 0, "length": 256},
         {"location": "weight/all.bin", "offset": 3},
         {"file_path": "weight/w.bin"},
+        {"_location_4_recover": "exe/weight/w.bin"},
         {"location": "/home/someone/build/weight/w.bin"},
     ],
 )
