@@ -11,7 +11,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
 using enum ElementType;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();

@@ -8,8 +8,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
-
 struct Statistics {
   Value mean;
   Value variance;

@@ -52,7 +52,7 @@ void RoiAlignToOnnx(Op& op) {
   const Value wide = x.element() == kFloat64 ? x : Cast(op, x, kFloat32);
   const Value rois = RegionsOf(op, wide);
   const Value images = Cast(op, op.Onnx("Gather", {rois, op.Int64(0)}, {{"axis", 1}}), kInt64);
-  const Value y = op.Onnx("RoiAlign", {wide, formulas::Slice(op, rois, 1, 1, 5), images},
+  const Value y = op.Onnx("RoiAlign", {wide, Slice(op, rois, 1, 1, 5), images},
                           {{"spatial_scale", op.Float("spatial_scale")},
                            {"output_height", op.Int("pooled_height")},
                            {"output_width", op.Int("pooled_width")},

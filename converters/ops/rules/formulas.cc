@@ -2,7 +2,7 @@
 
 #include "graphport/converters/ops/idioms.h"
 
-namespace graphport::ops::formulas {
+namespace graphport::ops {
 namespace {
 
 Value Combine(Builder& builder, std::string_view type, Value a, Value b) {
@@ -119,4 +119,4 @@ Value CastAsDescribed(Op& op, size_t output, Value value, ElementType otherwise)
   return Cast(op, value, DescribedRank(op, output) > 0 ? op.OutType(output)->element : otherwise);
 }
 
-}  // namespace graphport::ops::formulas
+}  // namespace graphport::ops

@@ -5,7 +5,7 @@
 
 #include "graphport/converters/ops/op.h"
 
-namespace graphport::ops::formulas {
+namespace graphport::ops {
 
 // The second operand is cast to the first one's type. If it is omitted, the result is the first.
 Value Plus(Builder& builder, Value a, Value b);
@@ -51,4 +51,4 @@ int64_t DescribedRank(const Op& op, size_t output);
 // In the element type that the descriptor gives the output, or else in `otherwise`.
 Value CastAsDescribed(Op& op, size_t output, Value value, ElementType otherwise);
 
-}  // namespace graphport::ops::formulas
+}  // namespace graphport::ops

@@ -8,7 +8,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
 using enum ElementType;
 
 // How many axes there are from `axis` on. A negative axis says so without the rank.

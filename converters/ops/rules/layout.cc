@@ -158,8 +158,7 @@ void BatchToSpaceToOnnx(Op& op) {
   for (int64_t i = 0; i < count; ++i) {
     const int64_t end = result[i + 1] - crops[(2 * i) + 1];
     Require(crops[2 * i] <= end, "it crops more than there is");
-    if (crops[2 * i] != 0 || end != result[i + 1])
-      x = formulas::Slice(op, x, i + 1, crops[2 * i], end);
+    if (crops[2 * i] != 0 || end != result[i + 1]) x = Slice(op, x, i + 1, crops[2 * i], end);
   }
   op.Return(x);
 }
@@ -192,8 +191,7 @@ Value ScatterColumns(Op& op, const Window& window) {
   };
   const Value updates = op.Onnx("Reshape", {x, shape_ending_in(op.Onnx("Shape", {places}))});
   const Value flat_shape =
-      op.Onnx("Concat",
-              {formulas::Slice(op, ShapeOf(op, updates), 0, 0, 2), op.Onnx("ReduceProd", {padded})},
+      op.Onnx("Concat", {Slice(op, ShapeOf(op, updates), 0, 0, 2), op.Onnx("ReduceProd", {padded})},
               {{"axis", 0}});
   const Value flat = op.Onnx("ScatterElements",
                              {op.Onnx("Expand", {op.Scalar(0, x.element()), flat_shape}),

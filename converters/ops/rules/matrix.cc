@@ -6,7 +6,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
 using enum ElementType;
 
 bool IsVector(Value value) { return value.has_rank() && value.rank() == 1; }

@@ -7,8 +7,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
-
 void InstanceNormToGe(Op& op) {
   const Value x = op.In(0);
   const std::string_view layout =

@@ -42,8 +42,8 @@ Value Positions(Builder& builder, Value x) {
 Value Tap(Builder& builder, Value x, const Window& window, size_t axis, int64_t tap) {
   Require(window.kernel[axis] <= kMostTaps, "its window is too large to decompose");
   const int64_t behind = (window.kernel[axis] - 1 - tap) * window.dilations[axis];
-  return formulas::Slice(builder, x, static_cast<int64_t>(axis) + 2, tap * window.dilations[axis],
-                         behind == 0 ? INT64_MAX : -behind, window.strides[axis]);
+  return Slice(builder, x, static_cast<int64_t>(axis) + 2, tap * window.dilations[axis],
+               behind == 0 ? INT64_MAX : -behind, window.strides[axis]);
 }
 
 Value CombineTaps(Builder& builder, std::string_view type, Value x, const Window& window) {

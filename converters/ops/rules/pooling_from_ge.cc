@@ -76,7 +76,7 @@ std::string_view LayoutOr(Value x, std::string_view otherwise) {
 
 Value ProductOfSizes(Builder& builder, Value x, int64_t first_axis) {
   return builder.Onnx("ReduceProd",
-                      {formulas::Slice(builder, ShapeOf(builder, x), 0, first_axis, INT64_MAX)});
+                      {Slice(builder, ShapeOf(builder, x), 0, first_axis, INT64_MAX)});
 }
 
 Value AsIndexType(Op& op, Value indices, std::string_view attribute) {
@@ -192,8 +192,7 @@ Value PoolAxisAdaptively(Op& op, Value x, int64_t axis, int64_t count) {
   const int64_t size = x.size(axis);
   Values cells;
   for (int64_t i = 0; i < count; ++i) {
-    const Value cell =
-        formulas::Slice(op, x, axis, i * size / count, (((i + 1) * size) + count - 1) / count);
+    const Value cell = Slice(op, x, axis, i * size / count, (((i + 1) * size) + count - 1) / count);
     cells.push_back(op.Onnx(KindOf(op) == Pooling::kMax ? "ReduceMax" : "ReduceMean",
                             {cell, op.Int64s({axis})}));
   }

@@ -11,7 +11,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
 using enum ElementType;
 
 // For floats that are whole already.

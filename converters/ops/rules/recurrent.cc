@@ -9,8 +9,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
-
 // The inputs of ONNX's RNN, GRU and LSTM, which GE's Common operators share.
 enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kInitialH, kInitialC, kPeepholes, kInputCount };
 

@@ -6,8 +6,6 @@
 namespace graphport::ops {
 namespace {
 
-using namespace formulas;
-
 // Which elements of the last axis form pairs. The numbers are RotaryPositionEmbedding's.
 enum Pairing : uint8_t { kHalves, kNeighbours, kQuarters, kNeighboursToHalves };
 

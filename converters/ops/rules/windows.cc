@@ -101,8 +101,7 @@ Value SpatialSizes(Builder& builder, Value x, size_t spatial_rank) {
   Ints sizes;
   for (size_t i = 0; i < spatial_rank; ++i) {
     if (!SpatialDim(x, i).known())
-      return formulas::Slice(builder, ShapeOf(builder, x), 0, 2,
-                             static_cast<int64_t>(spatial_rank) + 2);
+      return Slice(builder, ShapeOf(builder, x), 0, 2, static_cast<int64_t>(spatial_rank) + 2);
     sizes.push_back(SpatialDim(x, i).size);
   }
   return builder.Int64s(sizes);

@@ -8,16 +8,23 @@ from translation import (
     assert_survives,
     ge_node_model,
     ge_refusal,
+    ge_to_onnx,
     onnx_model,
     onnx_refusal,
+    onnx_to_ge,
     random_array,
     run_ge_node,
+    run_onnx,
 )
 
 STEPS, BATCH, WIDTH, HIDDEN = 4, 3, 5, 2
 X = random_array(STEPS, BATCH, WIDTH)
 H, C = random_array(1, BATCH, HIDDEN), random_array(1, BATCH, HIDDEN, seed=1)
 STACKED, BIAS = random_array(WIDTH + HIDDEN, 4 * HIDDEN), random_array(4 * HIDDEN)
+# With the gates in the order "iofj".
+ONNX_WEIGHTS = [
+    w[None].copy() for w in (STACKED[:WIDTH].T, STACKED[WIDTH:].T, np.hstack([BIAS, 0 * BIAS]))
+]
 
 
 def sigmoid(x):
@@ -43,8 +50,9 @@ def layer_model(op_type, attributes, has_options):
     weights = {name: random_array(directions, *s, seed=ord(name)) for name, s in shapes.items()}
     options = ", b, lengths, h" + ", c, p" * (op_type == "LSTM")
     states = ["last_h", "last_c"][: 1 + (op_type == "LSTM")]
+    declared = ", ".join(f"float[D,N,H] {state}" for state in states)
     return onnx_model(
-        f"""g (float[T,N,{WIDTH}] x) => (float[T,D,N,H] y, float[D,N,H] {", float[D,N,H] ".join(states)}) {{
+        f"""g (float[T,N,{WIDTH}] x) => (float[T,D,N,H] y, {declared}) {{
         y, {", ".join(states)} = {op_type}<hidden_size = {HIDDEN}, {attributes}>
             (x, w, r{options * has_options}) }}""",
         14,
@@ -77,15 +85,27 @@ def test_layer_survives(tmp_path, op_type, attributes, ge_type, has_options):
     assert ge_type in {op.type for op in middle.graph[0].op}
 
 
+@pytest.mark.parametrize("clip", ["", ", clip = 99.0"])
+def test_batch_may_come_first(tmp_path, clip):
+    model = onnx_model(
+        f"""g (float[N,T,{WIDTH}] x) => (float[N,T,1,H] y, float[N,1,H] last_h) {{
+        y, last_h = LSTM<hidden_size = {HIDDEN}, layout = 1{clip}>(x, w, r, b, "", h, c) }}""",
+        **dict(zip("wrb", ONNX_WEIGHTS, strict=True)),
+        h=H.swapaxes(0, 1),
+        c=C.swapaxes(0, 1),
+    )
+    hs = lstm("iofj")[0].swapaxes(0, 1)
+    back = ge_to_onnx(onnx_to_ge(model, tmp_path), tmp_path)
+    assert_same(run_onnx(back, [X.swapaxes(0, 1).copy()]), [hs[:, :, None], hs[:, -1:]])
+
+
 def test_unknown_activation_is_refused(tmp_path):
     model = layer_model("RNN", 'activations = ["Cos"]', has_options=False)
     assert "the activation Cos" in onnx_refusal(model, tmp_path)
 
 
 def test_common_lstm_takes_its_size_from_the_weights(tmp_path):
-    # These gates are in ONNX's order.
-    w, r = STACKED[:WIDTH].T[None].copy(), STACKED[WIDTH:].T[None].copy()
-    inputs = [X, w, r, np.hstack([BIAS, 0 * BIAS])[None], None, H, C]
+    inputs = [X, *ONNX_WEIGHTS, None, H, C]
     hs, cs = lstm("iofj")
     actual = run_ge_node(tmp_path, "CommonLSTM", *inputs, outputs=3, hidden_size=0)
     assert_same(actual, [hs[:, None], hs[-1:], cs[-1:]])
