@@ -166,7 +166,8 @@ def test_reshape_to_sizes_of_tensors_stays_plain(tmp_path):
         ("s = Constant<value_ints = [0, 0, 2, -1]>() y = Reshape(x, s)", 13),
         ("s = Concat<axis = 0>(given, twos) y = Reshape(x, s)", 13),
         (
-            "n = Shape<start = 1, end = -1>(x) s = Concat<axis = 0>(zero, n, twos) y = Reshape(x, s)",
+            "n = Shape<start = 1, end = -1>(x) s = Concat<axis = 0>(zero, n, twos) "
+            "y = Reshape(x, s)",
             15,
         ),
         ("u = Unsqueeze<axes = [0, 4]>(x) y = Squeeze<axes = [0]>(u)", 9),
