@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -30,7 +29,8 @@ void ThresholdedReluToGe(Op& op) {
 
 bool UsesTanh(Op& op) {
   const std::string_view approximate = op.String("approximate");
-  Require(approximate == "none" || approximate == "tanh", "its approximate is neither none nor tanh");
+  Require(approximate == "none" || approximate == "tanh",
+          "its approximate is neither none nor tanh");
   return approximate == "tanh";
 }
 
@@ -86,7 +86,9 @@ Term Celu(Term x, float height, float width, float slope) {
 
 Term Relu(Op& /*op*/, Term x) { return IsFloat(x.element()) ? x.Apply("Relu") : x.With("Max", 0); }
 
-Term Relu6(Op& op, Term x) { return {op, OnnxWithKernel(op, "Clip", {x, x.Number(0), x.Number(6)})}; }
+Term Relu6(Op& op, Term x) {
+  return {op, OnnxWithKernel(op, "Clip", {x, x.Number(0), x.Number(6)})};
+}
 
 Term SoftplusV2(Op& op, Term x) {
   const double beta = op.Float("beta");
@@ -141,8 +143,8 @@ Value SlopeAlongChannels(Op& op, Value x, Value slope) {
   if (slope.rank() != 1 || slope.dim(0).size == 1 || x.rank() < 2) return slope;
   const std::string_view layout = x.layout();
   const bool is_labelled = layout.size() == x.rank() && layout.find('C') != std::string_view::npos;
-  Require(is_labelled || x.rank() == 2 || layout == "ND" || layout.starts_with("NC"),
-          "the layout ", layout, " does not say which of its axes has the channels");
+  Require(is_labelled || x.rank() == 2 || layout == "ND" || layout.starts_with("NC"), "the layout ",
+          layout, " does not say which of its axes has the channels");
   const auto axis = static_cast<int64_t>(is_labelled ? layout.find('C') : 1);
   Require(!x.dim(axis).known() || !slope.dim(0).known() || x.size(axis) == slope.size(0),
           "its weight does not have one element for each channel");

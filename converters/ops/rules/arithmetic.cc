@@ -152,18 +152,18 @@ Term Log1p(Term x) { return (x + 1).Apply("Log"); }
 Term ZeroWhereZero(Term tested, Term otherwise) { return tested.Equals(0).Select(0, otherwise); }
 
 void AddFormulas(Rules& rules) {
-  AddUnaryFormulas(
-      rules, Evidence::kDocumented,
-      {{"Adds", "Add", [](Op& op, Term x) { return x + ValueFor(op, x); }},
-       {"Exp", "Exp", Exp},
-       {"Expm1", "Exp, Sub", [](Op&, Term x) { return x.Apply("Exp") - 1; }},
-       {"Log", "Log", Log},
-       {"Log1p", "Add, Log", [](Op&, Term x) { return Log1p(x); }},
-       {"Muls", "Mul", [](Op& op, Term x) { return x * ValueFor(op, x); }},
-       {"Power", "Mul, Add, Pow", Power},
-       {"Round", "Round", Round},
-       {"Rsqrt", "Sqrt, Reciprocal", [](Op&, Term x) { return x.Apply("Sqrt").Apply("Reciprocal"); }},
-       {"Square", "Mul", [](Op&, Term x) { return Square(x); }}});
+  AddUnaryFormulas(rules, Evidence::kDocumented,
+                   {{"Adds", "Add", [](Op& op, Term x) { return x + ValueFor(op, x); }},
+                    {"Exp", "Exp", Exp},
+                    {"Expm1", "Exp, Sub", [](Op&, Term x) { return x.Apply("Exp") - 1; }},
+                    {"Log", "Log", Log},
+                    {"Log1p", "Add, Log", [](Op&, Term x) { return Log1p(x); }},
+                    {"Muls", "Mul", [](Op& op, Term x) { return x * ValueFor(op, x); }},
+                    {"Power", "Mul, Add, Pow", Power},
+                    {"Round", "Round", Round},
+                    {"Rsqrt", "Sqrt, Reciprocal",
+                     [](Op&, Term x) { return x.Apply("Sqrt").Apply("Reciprocal"); }},
+                    {"Square", "Mul", [](Op&, Term x) { return Square(x); }}});
   AddUnaryFormulas(rules, Evidence::kInferred,
                    {{"Erfc", "Erf, Sub", [](Op&, Term x) { return x.Number(1) - x.Apply("Erf"); }},
                     {"Inv", "Reciprocal", [](Op&, Term x) { return x.Apply("Reciprocal"); }},

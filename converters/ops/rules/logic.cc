@@ -58,7 +58,8 @@ Term RightShift(Op& /*op*/, Term x, Term count) {
 }
 
 // ONNX's bitwise operators take no bools.
-void AddBitwise(Rules& rules, std::string_view onnx, std::string_view ge, std::string_view logical) {
+void AddBitwise(Rules& rules, std::string_view onnx, std::string_view ge,
+                std::string_view logical) {
   rules.FromOnnx(onnx, ge, [ge](Op& op) { op.ReturnGe(ge, op.Inputs()); });
   rules.FromGe(ge, onnx, [=](Op& op) {
     op.Return(op.Onnx(op.In(0).element() == kBool ? logical : onnx, op.Inputs()));

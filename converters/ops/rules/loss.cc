@@ -1,4 +1,5 @@
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -32,8 +33,8 @@ Values NegativeLogLikelihood(Op& op, Term log_chances) {
   const Term classes = is_ignored.Select(0, labels);
   const Term picked =
       log_chances.With("GatherElements", Unsqueeze(op, classes, {1}), {{"axis", 1}});
-  const Term weights =
-      is_ignored.Select(0, op.Optional(2) ? Input(op, 2).With("Gather", classes) : picked.Number(1));
+  const Term weights = is_ignored.Select(
+      0, op.Optional(2) ? Input(op, 2).With("Gather", classes) : picked.Number(1));
   const Term losses = is_ignored.Select(0, -Term(op, Squeeze(op, picked, {1})) * weights);
   const std::string reduction = ReductionOf(op);
   if (reduction == "none") return {losses};
@@ -57,7 +58,7 @@ void CrossEntropyWithLogitsToOnnx(Op& op) {
   Term labels = Input(op, 1);
   Term terms = labels;
   if (op.type().starts_with("Sparse")) {
-    const Term classes(op, op.Onnx("Range", {op.Int64(0), AxisSize(op, op.In(0), 1), op.Int64(1)}));
+    const Term classes(op, CountTo(op, SizeAlong(op, op.In(0), 1)));
     const Term is_label = classes.Equals(Unsqueeze(op, labels.To(kInt64), {1}));
     terms = is_label.Select(log_chances, 0);
     labels = is_label.To(log_chances.element());
@@ -72,7 +73,8 @@ Term MeanSquaredError(Op& op, Term predicted, Term label) {
   const Term error = predicted - label;
   const std::string reduction = ReductionOf(op);
   if (reduction == "none") return error * error;
-  return (error * error).Apply(reduction == "sum" ? "ReduceSum" : "ReduceMean", {{"keepdims", false}});
+  return (error * error)
+      .Apply(reduction == "sum" ? "ReduceSum" : "ReduceMean", {{"keepdims", false}});
 }
 
 Term SigmoidCrossEntropy(Op& /*op*/, Term x, Term target) {

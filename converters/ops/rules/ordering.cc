@@ -1,8 +1,7 @@
 // Operators that find the largest or smallest elements, and where they are.
 
-#include <algorithm>
-
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/reduction.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -31,24 +30,11 @@ ElementType IndexElement(Op& op, std::string_view attribute) {
   return element;
 }
 
-// The axis that a dump leaves out, if dropping only one gives the described shape.
-std::optional<int64_t> RecoverAxis(Op& op) {
-  const Shape shape = op.In(0).shape();
-  if (shape.size() == 1) return 0;
-  const std::optional<Shape> result = op.OutType()->shape;
-  Ints fitting;
-  for (int64_t axis = 0; result && axis < std::ssize(shape); ++axis) {
-    std::vector<Dim> rest(shape.begin(), shape.end());
-    rest.erase(rest.begin() + axis);
-    if (std::ranges::equal(rest, *result, {}, &Dim::size, &Dim::size)) fitting.push_back(axis);
-  }
-  return fitting.size() == 1 ? std::optional(fitting[0]) : std::nullopt;
-}
-
 int64_t ArgAxis(Op& op) {
   if (op.type().ends_with('D')) return op.Int("dimension");
-  const std::optional<int64_t> recovered = op.In(1).is_absent() ? RecoverAxis(op) : std::nullopt;
-  return recovered ? *recovered : op.In(1).single_int("dimension");
+  const std::optional<Ints> axes =
+      op.In(1).is_absent() ? RecoverReducedAxes(op, false) : std::nullopt;
+  return axes && axes->size() == 1 ? (*axes)[0] : op.In(1).single_int("dimension");
 }
 
 Term Arg(Op& op, Term x) {

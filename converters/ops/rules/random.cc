@@ -17,7 +17,8 @@ constexpr uint64_t kSeedLimit = 1 << 24;
 // GE takes two seeds of 0 for none, so the second is 1.
 Attrs WithGeSeeds(Op& op, ElementType element) {
   if (!op.Has("seed")) return {{"dtype", element}};
-  const double seed = op.type() == "Dropout" ? static_cast<double>(op.Int("seed")) : op.Float("seed");
+  const double seed =
+      op.type() == "Dropout" ? static_cast<double>(op.Int("seed")) : op.Float("seed");
   Require(std::isfinite(seed), "its seed is not a number");
   return {{"dtype", element},
           {"seed", static_cast<int64_t>(std::fmod(seed, kSeedLimit))},
@@ -48,7 +49,8 @@ Term DrawInGe(Op& op, std::string_view type, Value like, ElementType element) {
 
 void RandomToGe(Op& op) {
   const bool is_normal = op.type().starts_with("RandomNormal");
-  const Value shape = op.type().ends_with("Like") ? ShapeOf(op, op.In(0)) : op.Int64s(op.IntList("shape"));
+  const Value shape =
+      op.type().ends_with("Like") ? ShapeOf(op, op.In(0)) : op.Int64s(op.IntList("shape"));
   const ElementType element = op.OutType()->element;
   op.Ignore({"dtype"});  // The inferred type has it.
   const Term drawn(op, op.Ge(is_normal ? "RandomStandardNormal" : "RandomUniform", {shape},
@@ -128,7 +130,8 @@ void UniformIntToOnnx(Op& op) {
 
 void BernoulliToOnnx(Op& op) {
   const Term chance = Input(op, 0).To(WideFloat(op.In(0).element()));
-  const Attr seed = OnnxSeed(op.In("seed").single_int("seed"), op.In("offset").single_int("offset"));
+  const Attr seed =
+      OnnxSeed(op.In("seed").single_int("seed"), op.In("offset").single_int("offset"));
   const ElementType element = op.Has("dtype") ? op.Element("dtype") : kUndefined;
   const Term drawn = chance.Apply("RandomUniformLike", {seed});
   op.Return((drawn < chance).To(element == kUndefined ? op.In(0).element() : element));

@@ -1,7 +1,10 @@
+#include "graphport/converters/ops/rules/reduction.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -53,7 +56,7 @@ Extent OnnxExtent(Op& op) {
 Value GeAxes(Op& op, Value x, const Extent& extent) {
   if (extent.known) return op.Int32s(*extent.known);
   if (extent.computed) return extent.computed;
-  return op.Onnx("Range", {op.Int64(0), op.Onnx("Size", {ShapeOf(op, x)}), op.Int64(1)});
+  return CountTo(op, op.Onnx("Size", {ShapeOf(op, x)}));
 }
 
 Term ReduceInGe(Op& op, std::string_view type, Term x) {
@@ -105,6 +108,10 @@ void LogSumToGe(Op& op) {
 
 // From GE.
 
+bool HaveSameSizes(Shape a, Shape b) {
+  return std::ranges::equal(a, b, {}, &Dim::size, &Dim::size);
+}
+
 // Nothing if the dump does not say. An empty descriptor is a scalar's only if shapes have been
 // inferred, as the descriptor of the input shows.
 std::optional<Shape> DescribedShape(Op& op, bool keeps_dims) {
@@ -120,8 +127,10 @@ std::optional<Shape> DescribedShape(Op& op, bool keeps_dims) {
 // What an empty list does depends on the chip, so the descriptor counts before the attribute.
 Extent EmptyExtent(Op& op, bool keeps_dims, std::optional<bool> means_none) {
   const Value x = op.In(0);
-  if (const std::optional<Shape> result = DescribedShape(op, keeps_dims); result && x.has_rank())
-    means_none = std::ranges::equal(*result, x.shape(), {}, &Dim::size, &Dim::size);
+  if (const std::optional<Shape> result = DescribedShape(op, keeps_dims); result) {
+    const bool is_single = std::ranges::all_of(*result, [](Dim dim) { return dim.size == 1; });
+    means_none = !is_single || (x.has_rank() && HaveSameSizes(*result, x.shape()));
+  }
   if (x.has_rank() && x.rank() == 0) means_none = true;
   if (!means_none) Refuse("its axes are empty, and no descriptor says what that means");
   return *means_none ? Listed(x, {}, keeps_dims) : Everything(x, keeps_dims);
@@ -144,33 +153,18 @@ std::optional<Ints> DroppedAxes(Shape from, Shape to, bool keeps_latest) {
   return matched == to.size() ? std::optional(dropped) : std::nullopt;
 }
 
-std::optional<Ints> RecoverAxes(Op& op, bool keeps_dims) {
-  const Value x = op.In(0);
-  const std::optional<Shape> result = DescribedShape(op, keeps_dims);
-  if (!result || !x.has_rank()) return std::nullopt;
-  if (!keeps_dims) {
-    const std::optional<Ints> axes = DroppedAxes(x.shape(), *result, false);
-    return axes == DroppedAxes(x.shape(), *result, true) ? axes : std::nullopt;
-  }
-  if (result->size() != x.rank()) return std::nullopt;
-  // It makes no difference whether an axis of size 1 is among them.
-  Ints axes;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if ((*result)[axis].size == 1) axes.push_back(axis);
-  }
-  return axes;
-}
-
 Extent GeExtent(Op& op, std::optional<bool> empty_means_none) {
   const bool keeps_dims = op.Bool("keep_dims");
   const Value input = op.type().ends_with('D') ? Value() : op.In(1);
   const std::optional<Ints> axes = input ? KnownAxes(input) : op.IntList("axes");
   if (axes && axes->empty()) return EmptyExtent(op, keeps_dims, empty_means_none);
   if (axes) return Listed(op.In(0), *axes, keeps_dims);
-  if (const auto recovered = input.is_absent() ? RecoverAxes(op, keeps_dims) : std::nullopt)
+  if (const auto recovered = input.is_absent() ? RecoverReducedAxes(op, keeps_dims) : std::nullopt)
     return Listed(op.In(0), *recovered, keeps_dims);
   Require(empty_means_none || input.is_static(), "its list of axes may be empty");
-  return {{}, AsInt64List(op, input), keeps_dims,
+  return {{},
+          AsInt64List(op, input),
+          keeps_dims,
           !input.is_static() && empty_means_none.value_or(false)};
 }
 
@@ -266,7 +260,9 @@ void AddCumulative(Rules& rules, std::string_view onnx, std::string_view ge,
   const auto flags = [](Op& op) {
     return Attrs{{"exclusive", op.Bool("exclusive")}, {"reverse", op.Bool("reverse")}};
   };
-  const auto to_ge = [=](Op& op) { op.ReturnGe(ge, {op.In(0), AsScalar(op, op.In(1))}, flags(op)); };
+  const auto to_ge = [=](Op& op) {
+    op.ReturnGe(ge, {op.In(0), AsScalar(op, op.In(1))}, flags(op));
+  };
   const auto to_onnx = [=](Op& op) {
     const Value axis = op.type() == ge ? AsScalar(op, op.In(1)) : op.Int64(op.Int("axis"));
     op.Return(Input(op, 0).With(onnx, axis, flags(op)));
@@ -277,6 +273,26 @@ void AddCumulative(Rules& rules, std::string_view onnx, std::string_view ge,
 }
 
 }  // namespace
+
+std::optional<Ints> RecoverReducedAxes(Op& op, bool keeps_dims) {
+  const Value x = op.In(0);
+  const std::optional<Shape> result = DescribedShape(op, keeps_dims);
+  if (!result || !x.has_rank()) return std::nullopt;
+  if (!keeps_dims) {
+    // Sizes can be matched only if the dump knew the same ones as we do.
+    const Shape described = op.InputDescriptor(0)->shape.value_or(Shape());
+    if (!HaveSameSizes(described, x.shape())) return std::nullopt;
+    const std::optional<Ints> axes = DroppedAxes(x.shape(), *result, false);
+    return axes == DroppedAxes(x.shape(), *result, true) ? axes : std::nullopt;
+  }
+  if (result->size() != x.rank()) return std::nullopt;
+  // It makes no difference whether an axis of size 1 is among them.
+  Ints axes;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if ((*result)[axis].size == 1) axes.push_back(axis);
+  }
+  return axes;
+}
 
 void AddReductionRules(Rules& rules) {
   using enum Evidence;

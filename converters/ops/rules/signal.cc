@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -15,7 +16,7 @@ using enum ElementType;
 // An int64 scalar.
 Term Count(Op& op, Value value) { return {op, AsScalar(op, Cast(op, value, kInt64))}; }
 
-Term UpTo(Op& op, Term end) { return {op, op.Onnx("Range", {op.Int64(0), end, op.Int64(1)})}; }
+Term UpTo(Op& op, Term end) { return {op, CountTo(op, end)}; }
 
 Term Column(Op& op, Term list) { return {op, Unsqueeze(op, list, {1})}; }
 
@@ -110,7 +111,8 @@ void StftToGe(Op& op) {
   Term length = op.Optional(3) ? Count(op, op.In(3)) : total;
   if (window) length = AxisSize(op, window, 0);
   const Term starts = UpTo(op, ((total - length) / step) + 1) * step;
-  Term frames = Term(op, signal).With("Gather", Column(op, starts) + UpTo(op, length), {{"axis", 1}});
+  Term frames =
+      Term(op, signal).With("Gather", Column(op, starts) + UpTo(op, length), {{"axis", 1}});
   if (window) frames = frames * Column(op, Term(op, window));
   op.Return(Fourier(op, frames, {.is_onesided = op.Bool("onesided")}));
 }
@@ -120,7 +122,9 @@ void MelWeightMatrixToGe(Op& op) {
   constexpr double kBreakHertz = 700;
   const Term bands = Count(op, op.In(0));
   const Term length = Count(op, op.In(1));
-  const auto number = [&](size_t input) { return Term(op, AsScalar(op, op.In(input))).To(kFloat64); };
+  const auto number = [&](size_t input) {
+    return Term(op, AsScalar(op, op.In(input))).To(kFloat64);
+  };
   // The mel scale, but for a factor that cancels.
   const Term lowest = ((number(3) / kBreakHertz) + 1).Apply("Log");
   const Term highest = ((number(4) / kBreakHertz) + 1).Apply("Log");

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
 namespace {
@@ -49,7 +50,7 @@ constexpr auto kKernelGaps = std::to_array<KernelGap>({
 }  // namespace
 
 Value OnnxWithKernel(Builder& builder, std::string_view type, const Values& inputs,
-              const Attrs& attributes) {
+                     const Attrs& attributes) {
   const auto gap = std::ranges::find(kKernelGaps, type, &KernelGap::type);
   if (builder.target() != Family::kOnnx || gap == kKernelGaps.end() ||
       (gap->elements & SetOf(inputs[gap->first].element())) == 0)
@@ -71,7 +72,8 @@ Term Term::Apply(std::string_view type, const Attrs& attributes) const {
 }
 
 Term Term::With(std::string_view type, Operand other, const Attrs& attributes) const {
-  return {*builder_, OnnxWithKernel(*builder_, type, {value_, other.Like(*builder_, value_)}, attributes)};
+  return {*builder_,
+          OnnxWithKernel(*builder_, type, {value_, other.Like(*builder_, value_)}, attributes)};
 }
 
 Term Term::To(ElementType element) const { return {*builder_, Cast(*builder_, value_, element)}; }
@@ -88,8 +90,7 @@ Term Term::Affine(double scale, double shift) const {
 }
 
 Term AxisSize(Builder& builder, Value value, int64_t axis) {
-  if (value.has_rank() && value.dim(axis).known()) return {builder, builder.Int64(value.size(axis))};
-  return Term(builder, ShapeOf(builder, value)).With("Gather", builder.Int64(axis));
+  return {builder, SizeAlong(builder, value, axis)};
 }
 
 Term ApplyOr(Term x, std::string_view type, const Attrs& attributes,
@@ -123,7 +124,8 @@ void AddUnaryFormulas(Rules& rules, Evidence evidence, std::initializer_list<Una
   }
 }
 
-void AddBinaryFormulas(Rules& rules, Evidence evidence, std::initializer_list<BinaryFormula> table) {
+void AddBinaryFormulas(Rules& rules, Evidence evidence,
+                       std::initializer_list<BinaryFormula> table) {
   for (const auto& [type, result, formula] : table) {
     rules.FromGe(
         type, result, [formula](Op& op) { op.Return(formula(op, Input(op, 0), Input(op, 1))); },

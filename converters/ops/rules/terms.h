@@ -1,7 +1,6 @@
 // Lets element-wise rules read as formulas: `(x * 0.5).Apply("Tanh") + 1`.
 #pragma once
 
-#include <functional>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -12,7 +11,7 @@ namespace graphport::ops {
 // Like Builder::Onnx. Towards ONNX, it computes in a wider integer type where ONNX Runtime has no
 // kernel for a narrow one.
 Value OnnxWithKernel(Builder& builder, std::string_view type, const Values& inputs,
-              const Attrs& attributes = {});
+                     const Attrs& attributes = {});
 
 class Term;
 
@@ -96,6 +95,5 @@ void AddBinaryFormulas(Rules& rules, Evidence evidence, std::initializer_list<Bi
 // The parts of families that have files of their own.
 void AddCastRules(Rules& rules);
 void AddDivisionRules(Rules& rules);
-void AddOrderingRules(Rules& rules);
 
 }  // namespace graphport::ops
