@@ -41,7 +41,8 @@ std::optional<int64_t> Combine(std::string_view type, int64_t a, int64_t b) {
 std::optional<Elements> Fold(const OpCall& call, size_t count) {
   const std::string_view type = call.type;
   const auto input = [&](size_t index) { return ElementsOf(call.inputs[index], count); };
-  if (type == "Identity" || type == "Reshape" || type == "Squeeze" || type == "Expand")
+  if (type == "Identity" || type == "Reshape" || type == "Squeeze" || type == "Unsqueeze" ||
+      type == "Expand")
     return input(0);
   Elements result(count, {kUnknownElement});
   const auto fill = [&](const Elements& a, const Elements& b, auto combine) {

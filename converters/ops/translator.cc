@@ -1,6 +1,7 @@
 #include "graphport/converters/ops/translator.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/cleanup/cleanup.h"
 #include "graphport/converters/onnx/fields.h"
@@ -44,6 +45,29 @@ Attributes InOnnxKinds(const OnnxSchema& schema, Attributes attributes, Pool& po
     }
   }
   return attributes;
+}
+
+// For operators whose form has not changed since. Older inference loses track of computed shapes,
+// and counts a last window that starts in the padding, which runtimes leave out.
+bool InfersBetterAtLatest(const OpCall& call) {
+  constexpr auto kUnchangedSince = std::to_array<std::pair<std::string_view, int>>({{"Add", 7},
+                                                                                    {"Cast", 6},
+                                                                                    {"Concat", 4},
+                                                                                    {"Expand", 8},
+                                                                                    {"Gather", 1},
+                                                                                    {"Mul", 7},
+                                                                                    {"Reshape", 5},
+                                                                                    {"Shape", 1},
+                                                                                    {"Size", 1},
+                                                                                    {"Slice", 10},
+                                                                                    {"Sub", 7}});
+  constexpr int kPropagationOpset = 14;
+  if (call.type.ends_with("Pool")) return call.attributes.Has("ceil_mode");
+  const int since = call.schema->since;
+  return since < kPropagationOpset &&
+         std::ranges::any_of(
+             kUnchangedSince,
+             [&](const auto& entry) { return entry.first == call.type && since >= entry.second; });
 }
 
 // Inference takes these for granted.
@@ -164,10 +188,8 @@ std::vector<Inferred> Translator::Infer(const OpCall& call) {
   const size_t count = call.output_types.size();
   CheckForm(*call.schema, call.inputs, call.attributes, count);
   const bool has_subgraphs = call.node != nullptr && !call.node->subgraphs.empty();
-  // Older inference counts a last window that starts in the padding, which runtimes leave out.
-  const OnnxSchema& schema = call.type.ends_with("Pool") && call.attributes.Has("ceil_mode")
-                                 ? *schemas_.Find(call.schema->type, kRuleOpset)
-                                 : *call.schema;
+  const OnnxSchema& schema =
+      InfersBetterAtLatest(call) ? *schemas_.Find(call.schema->type, kRuleOpset) : *call.schema;
   std::vector<Inferred> inferred =
       has_subgraphs ? std::vector<Inferred>(count)
                     : schemas_.Infer(schema, call.inputs, call.attributes, count);

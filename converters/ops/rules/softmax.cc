@@ -11,6 +11,10 @@ void SoftmaxToGe(Op& op) {
   const Value x = op.In(0);
   const int64_t axis = op.Int("axis");
   const bool is_joint = op.opset() < 13 && axis != -1;
+  if (is_joint && !x.has_rank()) {
+    const Value rows = op.Onnx("Flatten", {x}, {{"axis", axis}});
+    return op.Return(ReshapeLike(op, op.Onnx(op.type(), {rows}), x));
+  }
   op.ReturnGe(absl::StrCat(op.type(), "V2"), {x},
               {{"axes", is_joint ? Iota(x.Axis(axis), x.rank()) : Ints{axis}}});
 }

@@ -133,7 +133,7 @@ def test_a_negative_fusion_scope_marks_a_lone_operator(tmp_path):
 
 
 def test_extra_inputs_and_contradicting_descriptors_are_refused(tmp_path):
-    assert "does not take 2 inputs" in ge_refusal(ge_node_model("Relu", X, X), tmp_path)
+    assert "input 1 is not supported" in ge_refusal(ge_node_model("Relu", X, X), tmp_path)
     wrong = ge_node_model("Relu", X, outputs=[ge_desc([3, 2])])
     assert "descriptor says float32[3,2]" in ge_refusal(wrong, tmp_path)
 
@@ -224,3 +224,11 @@ def test_every_output_list_and_end_of_a_part_gives_results(tmp_path):
     ]
     model = ge_to_onnx(ge_model(*nodes, ge_output("relu:0"), *ends), tmp_path)
     assert_same(run_onnx(model, [X]), [np.maximum(X, 0), -X, X])
+
+
+def test_computed_shapes_are_followed_at_old_opsets_too(tmp_path):
+    text = """g (float[2,3] x) => (float[?,?,?] y) {
+        s = Shape(x)  n = Gather(s, zero)  u = Unsqueeze<axes = [0]>(n)
+        t = Concat<axis = 0>(u, tail)  r = Reshape(x, t)  y = Softmax<axis = 2>(r) }"""
+    model = onnx_model(text, 11, zero=np.array(0), tail=np.array([1, -1]))
+    assert ge_ops(assert_survives(model, [X], tmp_path))["r"].output_desc[0].shape.dim == [2, 1, 3]
