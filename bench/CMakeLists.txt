@@ -6,3 +6,8 @@ find_package(benchmark CONFIG REQUIRED)
 add_executable(library_bench library_bench.cc)
 graphport_configure(library_bench)
 target_link_libraries(library_bench PRIVATE graphport::converters benchmark::benchmark)
+
+add_executable(streams_bench streams_bench.cc)
+graphport_configure(streams_bench)
+target_link_libraries(streams_bench PRIVATE graphport::converters graphport::passes
+                      benchmark::benchmark)
