@@ -15,6 +15,7 @@ dependencies:
   - libabseil
   - cli11
   - nlohmann_json
+  - re2
   - xxhash
   - onnxruntime-cpp=*=*cpu*
   # Tests and benchmarks

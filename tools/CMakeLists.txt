@@ -5,7 +5,8 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h
           PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 graphport_add_library(tools FOLDERS pipeline runtime
   PUBLIC graphport::converters graphport::passes
-  PRIVATE absl::str_format protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto ${CMAKE_DL_LIBS})
+  PRIVATE absl::str_format protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto re2::re2
+          ${CMAKE_DL_LIBS})
 if(ONNXRUNTIME_INCLUDE_DIR)
   target_include_directories(graphport_tools SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
   target_compile_definitions(graphport_tools PRIVATE GRAPHPORT_HAS_ONNXRUNTIME)

@@ -118,6 +118,12 @@ Command AddConvert(CLI::App& app) {
           ->delimiter(',')
           ->allow_extra_args(false)
           ->option_text("A,B");
+  command
+      .add_option("--group", options->groups,
+                  "Put the nodes whose names contain a match into a group, which the pass "
+                  "parallel-group orders. May be repeated")
+      ->allow_extra_args(false)
+      ->option_text("NAME=REGEX");
   command.add_flag("--time-passes", arguments->times_passes, "Print the time of each pass")
       ->needs(passes);
   command

@@ -9,6 +9,7 @@
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/converters/weights/absent_weights.h"
+#include "graphport/tools/pipeline/groups.h"
 #include "graphport/tools/pipeline/registry.h"
 #include "graphport/tools/pipeline/translation.h"
 
@@ -49,6 +50,7 @@ class Pipeline {
 
   absl::StatusOr<ConvertReport> Run(Model& model) {
     ABSL_RETURN_IF_ERROR(ApplyInputShapes(options_.translate.input_shapes, model));
+    ABSL_RETURN_IF_ERROR(TagGroups(options_.groups, model));
     int step = 0;
     const auto dump = [&](const PassResult& result, const Model& after) {
       return options_.dump_folder.empty() ? absl::OkStatus()

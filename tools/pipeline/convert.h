@@ -15,6 +15,8 @@
 namespace graphport {
 
 struct ConvertOptions {
+  // Rules of the form NAME=REGEX, applied before the passes; see TagGroups.
+  std::vector<std::string> groups;
   // They run before translation, unless the list places kTranslateStep itself.
   std::vector<std::string> passes;
   // If set, gets the model after each step, as text of its own family and without weights.
