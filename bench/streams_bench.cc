@@ -133,6 +133,17 @@ Results ForwardAndBackward(Sketch& sketch, ValueId x, size_t size) {
   return {x};
 }
 
+// Copies of one network, which use the same predicates but never meet.
+Results Towers(Sketch& sketch, ValueId x, size_t size) {
+  std::vector<ValueId> predicates(size / 13);
+  for (ValueId& predicate : predicates) predicate = sketch.Predicate(x);
+  Results towers(3, x);
+  for (ValueId& top : towers) {
+    for (const ValueId predicate : predicates) top = sketch.Conditional(top, predicate);
+  }
+  return towers;
+}
+
 // As in a real network, most nodes are not control flow.
 Results DeepBranches(Sketch& sketch, ValueId x, size_t size) {
   const auto layers = [&](ValueId value) {
@@ -170,13 +181,14 @@ struct GraphShape {
   size_t first_pass;  // Those before it have nothing to do.
 };
 
-constexpr std::array<GraphShape, 9> kShapes = {{
+constexpr std::array<GraphShape, 10> kShapes = {{
     {"many_loops", ManyLoops, 0},
     {"wide_loop", WideLoop, 0},
     {"chain_of_predicates", ChainOfPredicates, 1},
     {"chain_on_one_predicate", ChainOnOnePredicate, 1},
     {"wide_conditional", WideConditional, 1},
     {"forward_and_backward", ForwardAndBackward, 1},
+    {"towers", Towers, 1},
     {"deep_branches", DeepBranches, 1},
     {"diamonds", Diamonds, 1},
     {"fan_out", FanOut, 1},

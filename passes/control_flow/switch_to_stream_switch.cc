@@ -13,6 +13,7 @@
 #include "graphport/ir/query/dataflow.h"
 #include "graphport/ir/query/growing_dag.h"
 #include "graphport/ir/query/neighbours.h"
+#include "graphport/passes/control_flow/late_nodes.h"
 #include "graphport/passes/control_flow/switch_gates.h"
 #include "graphport/passes/pass.h"
 
@@ -26,51 +27,6 @@ absl::StatusOr<std::vector<NodeId>> SortedNodes(const Graph& graph, std::string_
   return ErrorAt(graph, ordering.cycle.front(),
                  std::string(context) + DescribeCycle(graph, ordering.cycle));
 }
-
-// A node is late for a predicate if a Switch on that predicate reaches it. The predicate's gate
-// cannot wait for such a node.
-class LateNodes {
- public:
-  // Looks only at the sources and control predecessors of the Switches.
-  LateNodes(Graph& graph, const std::vector<SwitchInfo>& switches, std::vector<NodeId> sorted) {
-    std::vector<const SwitchInfo*> by_predicate;
-    by_predicate.reserve(switches.size());
-    for (const SwitchInfo& info : switches) by_predicate.push_back(&info);
-    const auto predicate_of = [](const SwitchInfo* info) { return info->predicate.node; };
-    std::ranges::stable_sort(by_predicate, {}, predicate_of);
-    GrowingDag dag(graph, std::move(sorted));
-    for (auto first = by_predicate.begin(); first != by_predicate.end();) {
-      const auto last = std::find_if(first, by_predicate.end(), [&](const SwitchInfo* info) {
-        return predicate_of(info) != predicate_of(*first);
-      });
-      if (last - first > 1) Find(graph, dag, absl::MakeConstSpan(&*first, last - first));
-      first = last;
-    }
-  }
-
-  bool IsLate(NodeId id, const SwitchInfo& info) const {
-    return late_.contains(std::pair(info.predicate.node, id));
-  }
-
- private:
-  void Find(const Graph& graph, GrowingDag& dag, absl::Span<const SwitchInfo* const> switches) {
-    std::vector<NodeId> sources;
-    for (const SwitchInfo* info : switches) sources.push_back(info->node);
-    std::ranges::sort(sources);
-    std::vector<NodeId> targets;
-    for (const SwitchInfo* info : switches) {
-      targets.push_back(info->source.node);
-      for (const NodeId id : graph.control_inputs(info->node)) {
-        if (!std::ranges::binary_search(sources, id)) targets.push_back(id);
-      }
-    }
-    for (const NodeId id : dag.ReachedAmong(sources, targets)) {
-      late_.emplace(switches.front()->predicate.node, id);
-    }
-  }
-
-  absl::flat_hash_set<std::pair<NodeId, NodeId>> late_;
-};
 
 // Moves the Switches' edges to their gates, and erases the Switches.
 class Rewirer {
@@ -221,10 +177,10 @@ absl::StatusOr<bool> LowerSwitches(Graph& graph, FamilyKey key) {
     if (IsCopy(graph.node(id))) copies.push_back(id);
   }
   if (switches.empty()) return false;
-  ABSL_ASSIGN_OR_RETURN(std::vector<NodeId> sorted, SortedNodes(graph, ""));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<NodeId> sorted, SortedNodes(graph, ""));
   ABSL_ASSIGN_OR_RETURN(const SwitchFamilies families,
                         FindSwitchFamilies(graph, switches, sorted, key));
-  const LateNodes late(graph, families.switches, std::move(sorted));
+  const LateNodes late(graph, families.switches);
   std::vector<Gate> gates = AddGates(graph, nodes, families);
   ABSL_RETURN_IF_ERROR(Rewirer(graph, families.switches, late, std::move(gates)).Run());
   EraseUnreadCopies(graph, std::move(copies));
