@@ -1,0 +1,25 @@
+#include "graphport/passes/cleanup/walk.h"
+
+#include "absl/status/status_macros.h"
+#include "graphport/passes/pass.h"
+
+namespace graphport {
+
+absl::StatusOr<bool> ForEachTopGraph(Model& model, GraphStep step) {
+  return ForEachGraph(
+      model, [&](Graph& graph) { return graph.owner_graph() == kNoGraph ? step(graph) : false; });
+}
+
+absl::StatusOr<bool> ForEachSubgraph(Model& model, const Graph& graph, GraphStep step) {
+  bool changed = false;
+  for (const NodeId id : graph.nodes()) {
+    for (const Subgraph& subgraph : graph.node(id).subgraphs) {
+      if (!model.contains(subgraph.id)) continue;
+      ABSL_ASSIGN_OR_RETURN(const bool changed_this, step(model.graph(subgraph.id)));
+      changed |= changed_this;
+    }
+  }
+  return changed;
+}
+
+}  // namespace graphport
