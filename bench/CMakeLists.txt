@@ -11,3 +11,7 @@ add_executable(streams_bench streams_bench.cc)
 graphport_configure(streams_bench)
 target_link_libraries(streams_bench PRIVATE graphport::converters graphport::passes
                       benchmark::benchmark)
+
+add_executable(cleanup_bench cleanup_bench.cc)
+graphport_configure(cleanup_bench)
+target_link_libraries(cleanup_bench PRIVATE graphport::tools benchmark::benchmark)

@@ -10,7 +10,7 @@ namespace graphport::cli {
 namespace {
 
 ExitStatus Run(bool as_json) {
-  constexpr int kNameWidth = 26;
+  constexpr int kNameWidth = 29;
   std::vector<Pass> passes(AllPasses().begin(), AllPasses().end());
   passes.push_back({kTranslateStep, "Where translation happens; by default after all passes"});
   Json json = Json::array();

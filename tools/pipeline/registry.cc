@@ -4,11 +4,18 @@
 #include <vector>
 
 #include "graphport/ir/finding.h"
+#include "graphport/passes/cleanup/fold_conditions.h"
+#include "graphport/passes/cleanup/merge_common_subexpressions.h"
+#include "graphport/passes/cleanup/remove_dead_code.h"
+#include "graphport/passes/cleanup/remove_identities.h"
 #include "graphport/passes/control_flow/attach_stream_label.h"
 #include "graphport/passes/control_flow/merge_to_stream_merge.h"
 #include "graphport/passes/control_flow/next_iteration.h"
 #include "graphport/passes/control_flow/switch_to_stream_switch.h"
 #include "graphport/passes/parallel_group/parallel_group.h"
+#include "graphport/tools/pipeline/fold_constants.h"
+#include "graphport/tools/pipeline/infer_shapes.h"
+#include "graphport/tools/pipeline/inline_onnx_calls.h"
 
 namespace graphport {
 
@@ -25,6 +32,19 @@ absl::Span<const Pass> AllPasses() {
       // Control flow
 
       // Clean-up
+      {"inline-calls", "Replace calls of functions and of GE's subgraphs with their bodies",
+       InlineCallsWithSchemas},
+      {"infer-shapes", "ONNX: give values the types and shapes that follow from the inputs",
+       InferShapes},
+      {"fold-constants", "ONNX: compute what depends only on constants and static shapes",
+       FoldConstants},
+      {"fold-conditions", "Replace an If or Case on a constant with the branch that it takes",
+       FoldConditions},
+      {"remove-identities", "Bypass Identity nodes that mean nothing", RemoveIdentities},
+      {"merge-common-subexpressions", "Keep one of the nodes that compute the same value",
+       MergeCommonSubexpressions},
+      {"remove-dead-code", "Erase the nodes, captures and functions that nothing needs",
+       RemoveDeadCode},
   };
   return passes;
 }
