@@ -12,6 +12,8 @@ inline constexpr std::string_view kOpsetVersionsLabel = "_graphport_v1_opset_ver
 inline constexpr std::string_view kModelFieldsLabel = "_graphport_v1_model_fields";
 // On the root's NetOutput.
 inline constexpr std::string_view kOutputNamesLabel = "_graphport_v1_output_names";
+// On a Data or Const: the name of its ONNX input, if the node could not have that name.
+inline constexpr std::string_view kInputNameLabel = "_graphport_v1_input_name";
 // On a Const: it was the default of the ONNX input at this position.
 inline constexpr std::string_view kInputPositionLabel = "_graphport_v1_input_position";
 // On the descriptor of a sequence, for which GE has only a handle: its ONNX TypeProto.

@@ -98,9 +98,19 @@ class RootTranslator {
     }
   }
 
+  std::string InputName(NodeId id) const {
+    const auto label = root_.node(id).attributes.Get<std::string_view>(kInputNameLabel);
+    return label ? std::string(*label) : LabelOf(root_, id);
+  }
+
+  void KeepName(NodeId input, std::string_view name) {
+    if (output_.family() == Family::kGe && output_.graph().node(input).name != name)
+      output_.graph().SetAttribute(input, kInputNameLabel, name);
+  }
+
   Value AddInput(NodeId id, int64_t position) {
     const Node& node = root_.node(id);
-    const std::string name = LabelOf(root_, id);
+    const std::string name = InputName(id);
     if (node.family() == Family::kOnnx && node.attributes.Has(kValue))
       return AddDefaultedInput(id, position);
     const Type* const declared = node.outputs.empty() ? nullptr : node.outputs[0].type;
@@ -115,12 +125,14 @@ class RootTranslator {
     Require(type != nullptr, "its type is not known");
     Require(output_.family() == Family::kGe || !type->is_tensor() || type->shape,
             "its rank is not known; give it with --input-shape");
-    return output_.AddArgument(type, name);
+    const Value input = output_.AddArgument(type, name);
+    KeepName(input.state().id.node, name);
+    return input;
   }
 
   // GE has no defaults, so there it is a constant, with a label for the way back.
   Value AddDefaultedInput(NodeId id, int64_t position) {
-    const std::string name = LabelOf(root_, id);
+    const std::string name = InputName(id);
     const Value constant = SourceConstant(translator_, root_, id, name);
     if (output_.family() == Family::kGe) {
       constant.state().is_overridable = true;
@@ -143,6 +155,7 @@ class RootTranslator {
     const ValueState& state = value.state();
     if (state.was_read || !output_.graph().contains(state.id.node)) return;
     output_.graph().SetAttribute(state.id.node, kInputPositionLabel, position);
+    KeepName(state.id.node, state.name);
   }
 
   std::vector<Result> FindResults() const {

@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import pytest
+
 from support import (
     ROOT,
     convert,
@@ -232,3 +233,14 @@ def test_computed_shapes_are_followed_at_old_opsets_too(tmp_path):
         t = Concat<axis = 0>(u, tail)  r = Reshape(x, t)  y = Softmax<axis = 2>(r) }"""
     model = onnx_model(text, 11, zero=np.array(0), tail=np.array([1, -1]))
     assert ge_ops(assert_survives(model, [X], tmp_path))["r"].output_desc[0].shape.dim == [2, 1, 3]
+
+
+def test_input_names_that_a_ge_node_cannot_have_come_back(tmp_path):
+    model = onnx_model(
+        "g (float[3] xQQ, float[3] w) => (float[3] y) { [w] t = Neg(xQQ)  y = Add(t, w) }",
+        w=X[0],
+    )
+    (tmp_path / "in.onnx").write_bytes(model.SerializeToString().replace(b"QQ", b"\xff\x80"))
+    convert(tmp_path / "in.onnx", tmp_path / "middle.air")
+    back = onnx.load(convert(tmp_path / "middle.air", tmp_path / "back.onnx"))
+    assert [value.name for value in back.graph.input] == [b"x\xff\x80", "w"]
