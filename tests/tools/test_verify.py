@@ -6,6 +6,7 @@ import os
 import numpy as np
 import onnx
 import pytest
+
 from support import ROOT, convert, run
 from translation import onnx_model
 
@@ -131,3 +132,9 @@ def test_only_verifying_needs_onnx_runtime(tmp_path):
     convert(EXAMPLE, tmp_path / "tiny.air", env=environment)
     result = run("verify", EXAMPLE, EXAMPLE, env=environment)
     assert result.returncode == 2 and "cannot load ONNX Runtime" in result.stderr
+
+
+def test_nodes_may_share_a_name(tmp_path):
+    text = "g (float[3] x) => (float[3] z) { [same] y = Neg(x)  [same] z = Relu(y) }"
+    model = saved(tmp_path, "twins", text)
+    assert run("verify", model, model).returncode == 0

@@ -12,6 +12,7 @@
 #include "graphport/converters/onnx/prepare.h"
 #include "graphport/converters/weights/absent_weights.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/names.h"
 #include "graphport/tools/pipeline/translation.h"
 #include "graphport/tools/runtime/older_opset.h"
 
@@ -26,6 +27,20 @@ std::optional<int> NumberAfter(std::string_view phrase, std::string_view message
   const auto parsed = std::from_chars(message.data() + start + phrase.size(),
                                       message.data() + message.size(), number);
   return parsed.ec == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+// ONNX lets nodes share a name, and ONNX Runtime does not.
+void RenameTwins(Model& model) {
+  for (const GraphId graph_id : model.graphs()) {
+    Graph& graph = model.graph(graph_id);
+    NameSet names(model.pool());
+    for (const NodeId id : graph.nodes()) {
+      const Node& node = graph.node(id);
+      if (node.role == Role::kOperator || node.type == "Constant") {
+        if (!node.name.empty()) graph.Rename(id, names.Fresh(node.name));
+      }
+    }
+  }
 }
 
 absl::StatusOr<Session> OpenSession(const Model& model, std::vector<std::string>& notes) {
@@ -64,6 +79,7 @@ absl::StatusOr<Runnable> MakeRunnable(Model model, const std::vector<InputShape>
   ABSL_ASSIGN_OR_RETURN(const size_t absent, TurnAbsentWeightsIntoInputs(model));
   if (absent != 0)
     notes.push_back(absl::StrCat("has ", absent, " absent weights, which count as inputs"));
+  RenameTwins(model);
   ABSL_RETURN_IF_ERROR(onnx_io::Prepare(model));
   ABSL_ASSIGN_OR_RETURN(Session session, OpenSession(model, notes));
   const Graph& graph = model.root();
