@@ -85,8 +85,8 @@ class Builder {
   Values GeN(std::string_view type, const Values& inputs, const Attrs& attributes,
              const Types& results);
 
-  // Control flow in the target's own form. The functions build the bodies, may use any value from
-  // outside, and may be called more than once. A condition is a scalar bool.
+  // The functions build the bodies, may use any value from outside, and may be called repeatedly.
+  // A condition is a scalar bool. Towards GE, a loop stacks any results beyond those it carries.
   Values If(Value condition, absl::FunctionRef<Values()> then_branch,
             absl::FunctionRef<Values()> else_branch);
   Values While(const Values& initial, absl::FunctionRef<Value(const Values&)> condition,

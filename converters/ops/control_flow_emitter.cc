@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
+#include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/type_algebra.h"
 #include "graphport/ir/boundary.h"
 
@@ -34,6 +35,14 @@ template <typename T>
 List<T> Joined(List<T> first, const List<T>& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+// A value that starts empty is there to grow, and the body need not be valid for the empty one.
+const Type* WithoutZeroSizes(const Type* type, Pool& pool) {
+  if (ElementCount(*type) != 0) return type;
+  std::vector<Dim> dims(type->shape->begin(), type->shape->end());
+  std::ranges::replace(dims, Dim{0}, Dim());
+  return pool.TensorType(type->element, Shape(dims));
 }
 
 }  // namespace
@@ -121,7 +130,34 @@ Values ControlFlowEmitter::If(Value condition, absl::FunctionRef<Values()> then_
   return AddOwner("If", {condition}, captures, bodies, types);
 }
 
-Values ControlFlowEmitter::While(const Values& initial,
+// Gives the present body one more argument, and returns that with `item` as a further row. The
+// argument's first value and its type are appended to `initial` and `types`.
+Value ControlFlowEmitter::AddStack(Value item, Values& initial, Types& types) {
+  Require(item.type()->is_tensor() && item.has_rank(), "the rank of a scan output is not known");
+  Builder builder(translator_);
+  Pool& pool = output_.pool();
+  Ints sizes = {Dim::kUnknown};
+  for (const Dim& dim : item.shape()) sizes.push_back(dim.size);
+  types.push_back(pool.TensorType(item.element(), sizes));
+  const Value stack =
+      output_.AddArgument(types.back(), absl::StrCat(output_.graph().header().name, "/stack"));
+  // After no passes a size that is not known is 0, as in ONNX Runtime.
+  std::ranges::replace(sizes, Dim::kUnknown, 0);
+  const Payload nothing = {item.element() == ElementType::kString ? Payload::Form::kStrings
+                                                                  : Payload::Form::kDense};
+  initial.push_back(output_.NewValue(
+      {.type = pool.TensorType(item.element(), sizes),
+       .scope = output_.scope().parent,
+       .constant = pool.NewTensor(pool.TensorType(item.element(), sizes), nothing)}));
+  const Value row = Unsqueeze(builder, item, {0});
+  const auto appended = [&] { return Values{builder.Onnx("Concat", {stack, row}, {{"axis", 0}})}; };
+  if (item.is_static()) return appended()[0];
+  // The empty stack has guessed the sizes, so the first row replaces it.
+  const Value rows = builder.Onnx("Gather", {builder.Onnx("Shape", {stack}), builder.Int64(0)});
+  return If(WithNumber(builder, "Equal", rows, 0), [&] { return Values{row}; }, appended)[0];
+}
+
+Values ControlFlowEmitter::While(const Values& carried,
                                  absl::FunctionRef<Value(const Values&)> condition,
                                  absl::FunctionRef<Values(const Values&)> body) {
   Pool& pool = output_.pool();
@@ -130,17 +166,24 @@ Values ControlFlowEmitter::While(const Values& initial,
   const Types extra = is_ge ? Types()
                             : Types{pool.TensorType(ElementType::kInt64, Shape()),
                                     pool.TensorType(ElementType::kBool, Shape())};
-  Types types = TypesOf(initial);
-  Body loop{};
   // Rules rely on static sizes, so the body is built again until it gives the types that it takes.
-  for (Types next_types; next_types != types || loop.scope == nullptr;) {
-    if (loop.scope != nullptr) {
-      output_.model().EraseGraph(loop.scope->graph.id());
-      types = next_types;
-    }
-    loop = Build("body", Joined(extra, types), [&](const Values& arguments) {
-      const Values next = body(Values(arguments.begin() + std::ssize(extra), arguments.end()));
-      next_types = WidenAll(types, next, pool);
+  // An inner loop goes on from what it found before, or the time would double with each level.
+  Types& settled = translator_.SettledLoopTypes(TypesOf(carried));
+  for (size_t i = settled.size(); i < carried.size(); ++i)
+    settled.push_back(WithoutZeroSizes(carried[i].type(), pool));
+  Types types;
+  Values initial;
+  Body loop{};
+  for (Types taken; taken != settled || loop.scope == nullptr;) {
+    if (loop.scope != nullptr) output_.model().EraseGraph(loop.scope->graph.id());
+    types = taken = settled;
+    initial = carried;
+    loop = Build("body", Joined(extra, taken), [&](const Values& arguments) {
+      Values next = body(Values(arguments.begin() + std::ssize(extra), arguments.end()));
+      for (size_t i = taken.size(); is_ge && i < next.size(); ++i)
+        next[i] = AddStack(next[i], initial, types);
+      settled = WidenAll(types, next, pool);
+      settled.resize(taken.size());
       return is_ge ? next : Joined({condition(next)}, next);
     });
   }

@@ -26,6 +26,7 @@ class ControlFlowEmitter {
 
   Body Build(std::string_view role, const Types& argument_types,
              absl::FunctionRef<Values(const Values&)> fill);
+  Value AddStack(Value item, Values& initial, Types& types);
   void Close(const Body& body, const Types& types, bool binds_to_owner);
   Values Bind(absl::Span<const Body> bodies, size_t first_slot);
   Values AddOwner(std::string_view type, Values operands, const Values& captures,

@@ -111,6 +111,10 @@ void GraphWalker::Visit(NodeId id) {
     outputs = Copy(id, inputs);
   }
   outputs.resize(node.outputs.size());
+  const bool is_source = std::ranges::none_of(inputs, [](const Value& input) { return !!input; });
+  if (is_source && node.subgraphs.empty() && outputs.size() == 1 && outputs[0] &&
+      outputs[0].is_absent())
+    outputs[0] = translator_.SharedAbsentValue(node, outputs[0]);
   std::ranges::copy(outputs, values_.begin() + static_cast<ptrdiff_t>(first_value_[IndexOf(id)]));
   if (!invocation_.is_sealed) Label(id, outputs, first_new_node);
 }
@@ -147,11 +151,12 @@ OpCall GraphWalker::CallOf(NodeId id, const Values& inputs) {
   const auto first_capture = inputs.begin() + static_cast<ptrdiff_t>(node.operand_count());
   call.inputs.assign(inputs.begin(), first_capture);
   call.captures.assign(first_capture, inputs.end());
-  while (!call.inputs.empty() && !call.inputs.back()) call.inputs.pop_back();
   call.attributes = ResolveReferences(node.attributes, invocation_.attributes, output_.pool());
   call.opset = invocation_.opset;
   call.schema =
       node.dialect.empty() ? translator_.schemas().Find(node.type, invocation_.opset) : nullptr;
+  const size_t fewest = call.schema != nullptr ? call.schema->min_inputs : 0;
+  while (call.inputs.size() > fewest && !call.inputs.back()) call.inputs.pop_back();
   return call;
 }
 
@@ -186,7 +191,8 @@ Values GraphWalker::TranslateGe(NodeId id, const Values& inputs) {
   }
   AssignPorts(slots, call);
   std::vector<InPlaceUpdate> updates;
-  if (call.signature != nullptr) updates = FindInPlaceUpdates(graph_, id, *call.signature);
+  if (call.signature != nullptr)
+    updates = FindInPlaceUpdates(graph_, id, *call.signature, aliases_);
   for (const InPlaceUpdate& update : updates) {
     const bool is_lost =
         graph_.node(update.overwritten.node).type == "RefData" && !call.wanted[update.output];

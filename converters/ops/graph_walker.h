@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "graphport/converters/ops/in_place_updates.h"
 #include "graphport/converters/ops/op.h"
 #include "graphport/converters/ops/translator.h"
 
@@ -57,6 +58,7 @@ class GraphWalker {
   std::vector<bool> is_bound_;
   std::vector<bool> is_result_;    // By value.
   std::vector<NodeId> last_node_;  // By node: the new node that stands for it in control edges.
+  Aliases aliases_;
 };
 
 // The nodes that stand for a graph's results, without computing anything: also GE's End nodes.

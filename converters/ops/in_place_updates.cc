@@ -36,7 +36,9 @@ bool IsNearAncestor(const Graph& graph, NodeId ancestor, NodeId node) {
   return seen.contains(ancestor);
 }
 
-void CheckReaders(const Graph& graph, SlotId updated) {
+// Returns whether any reader comes after the update.
+bool CheckReaders(const Graph& graph, SlotId updated, const Aliases& aliases) {
+  bool has_later_reader = false;
   ValueId value = graph.input(updated).source;
   for (const SlotId use : graph.uses(value)) {
     if (use.node == updated.node) continue;
@@ -46,22 +48,27 @@ void CheckReaders(const Graph& graph, SlotId updated) {
     Require(is_before || IsNearAncestor(graph, updated.node, use.node),
             "it writes in place to a value that ", Quote(LabelOf(graph, use.node)),
             " reads, and no edge says which comes first; use a dump of an earlier stage");
+    has_later_reader |= !is_before;
   }
   for (int depth = 0; IsView(graph.node(value.node)); ++depth) {
     value = graph.node(value.node).inputs[0].source;
     Require(graph.output(value).first_use == graph.output(value).last_use && depth < 100,
             "it writes in place through a view of a value that others read");
   }
+  Require(!aliases.contains({value.node, value.index}),
+          "it writes in place to memory that is read both as the input and as the output of an "
+          "earlier update; use a dump of an earlier stage");
   const Node& origin = graph.node(value.node);
   Require(!origin.type.starts_with("Variable"), "it writes to a variable, and ONNX has no state");
   Require(origin.role != Role::kInput || graph.owner_graph() == kNoGraph,
           "it writes in place to a value from outside its subgraph");
+  return has_later_reader;
 }
 
 }  // namespace
 
 std::vector<InPlaceUpdate> FindInPlaceUpdates(const Graph& graph, NodeId id,
-                                              const GeSignature& signature) {
+                                              const GeSignature& signature, Aliases& aliases) {
   const Node& node = graph.node(id);
   std::vector<InPlaceUpdate> updates;
   for (size_t output = 0; output < std::min(signature.outputs.size(), node.outputs.size());
@@ -71,8 +78,10 @@ std::vector<InPlaceUpdate> FindInPlaceUpdates(const Graph& graph, NodeId id,
     const auto slot = static_cast<uint32_t>(port - signature.inputs.begin());
     if (port == signature.inputs.end() || slot >= node.inputs.size() || !node.inputs[slot].source)
       continue;
-    CheckReaders(graph, {id, slot});
-    updates.push_back({node.inputs[slot].source, output});
+    const ValueId overwritten = node.inputs[slot].source;
+    if (CheckReaders(graph, {id, slot}, aliases) && node.outputs[output].used())
+      aliases.insert({{overwritten.node, overwritten.index}, {id, output}});
+    updates.push_back({overwritten, output});
   }
   return updates;
 }

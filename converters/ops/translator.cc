@@ -307,6 +307,19 @@ void Translator::CountExpansion(size_t node_count) {
   expansion_left_ -= node_count;
 }
 
+Types& Translator::SettledLoopTypes(const Types& initial) {
+  // Names can repeat. Sharing types only widens them, and in the root there is nothing to gain.
+  const bool is_root = output_.scope().parent == nullptr;
+  if (is_root) loop_types_.clear();
+  return loop_types_[{std::string(output_.graph().header().name), std::string(current_label_),
+                      initial}];
+}
+
+Value Translator::SharedAbsentValue(const Node& node, Value value) {
+  for (Scope*& scope = value.state().scope; scope->parent != nullptr;) scope = scope->parent;
+  return absent_values_.try_emplace(&node, value).first->second;
+}
+
 const Graph* Translator::FindFunction(const Node& node) const {
   if (functions_.empty() || node.family() != Family::kOnnx) return nullptr;
   const auto found = functions_.find(

@@ -74,6 +74,12 @@ class Translator {
 
   void CountExpansion(size_t node_count);
 
+  // A subgraph can be translated many times. These keep what must last from one time to the next.
+  // The types that the present node's loop carries if it starts with these; empty at first.
+  Types& SettledLoopTypes(const Types& initial);
+  // The one value, in the root, of a node whose content the file lacks.
+  Value SharedAbsentValue(const Node& node, Value value);
+
   // The model's function that a node calls; null if it calls none.
   const Graph* FindFunction(const Node& node) const;
   // A function body of ONNX's own, in a model of its own.
@@ -102,6 +108,8 @@ class Translator {
   absl::flat_hash_map<std::tuple<std::string_view, std::string_view, std::string_view>,
                       const Graph*>
       functions_;
+  std::map<std::tuple<std::string, std::string, Types>, Types> loop_types_;
+  absl::flat_hash_map<const Node*, Value> absent_values_;
   Model function_bodies_{Family::kOnnx};
   absl::flat_hash_map<std::string, const Graph*> imported_bodies_;
 };

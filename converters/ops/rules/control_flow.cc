@@ -55,16 +55,15 @@ void LoopToGe(Op& op) {
     return op.Optional(input) ? AsScalar(op, op.In(input)) : Value();
   };
   const Values state = op.Inputs(2);
-  const LoopPass end =
-      CountedLoop(op, scalar(0), scalar(1), state, op.output_count() > state.size(),
-                  [&](Value pass, Value condition, const Values& current) {
-                    const Values head = {AsDeclared(op, pass, op.subgraph(body), 0),
-                                         AsDeclared(op, condition, op.subgraph(body), 1)};
-                    Values results = op.Call(body, Joined(head, current));
-                    Values next = SplitOff(results, 1);
-                    Values scanned = SplitOff(next, state.size());
-                    return LoopPass{AsScalar(op, results[0]), next, scanned};
-                  });
+  const LoopPass end = CountedLoop(
+      op, scalar(0), scalar(1), state, [&](Value pass, Value condition, const Values& current) {
+        const Values head = {AsDeclared(op, pass, op.subgraph(body), 0),
+                             AsDeclared(op, condition, op.subgraph(body), 1)};
+        Values results = op.Call(body, Joined(head, current));
+        Values next = SplitOff(results, 1);
+        Values scanned = SplitOff(next, state.size());
+        return LoopPass{AsScalar(op, results[0]), next, scanned};
+      });
   op.Return(Joined(end.state, end.scanned));
 }
 
@@ -77,18 +76,16 @@ Value SizeAlong(Op& op, Value x, int64_t axis) {
 Values ScanSlices(Op& op, const Values& state, const Values& sequences, const Ints& axes,
                   const Ints& directions, absl::FunctionRef<Values(const Values&)> body) {
   const Value length = SizeAlong(op, sequences[0], axes[0]);
-  const LoopPass end = CountedLoop(
-      op, length, {}, state, op.output_count() > state.size(),
-      [&](Value pass, Value, Values arguments) {
-        for (size_t i = 0; i < sequences.size(); ++i) {
-          const Value index =
-              directions[i] == 0 ? pass : op.Onnx("Sub", {WithNumber(op, "Sub", length, 1), pass});
-          arguments.push_back(op.Onnx("Gather", {sequences[i], index}, {{"axis", axes[i]}}));
-        }
-        Values next = body(arguments);
-        Values scanned = SplitOff(next, state.size());
-        return LoopPass{{}, next, scanned};
-      });
+  const LoopPass end = CountedLoop(op, length, {}, state, [&](Value pass, Value, Values arguments) {
+    for (size_t i = 0; i < sequences.size(); ++i) {
+      const Value index =
+          directions[i] == 0 ? pass : op.Onnx("Sub", {WithNumber(op, "Sub", length, 1), pass});
+      arguments.push_back(op.Onnx("Gather", {sequences[i], index}, {{"axis", axes[i]}}));
+    }
+    Values next = body(arguments);
+    Values scanned = SplitOff(next, state.size());
+    return LoopPass{{}, next, scanned};
+  });
   return Joined(end.state, end.scanned);
 }
 
@@ -141,7 +138,7 @@ void SequenceMapToGe(Op& op) {
   Values empty;
   for (const Value& item : call_at(op.Int64(0)))
     empty.push_back(op.Onnx("SequenceEmpty", {}, {{"dtype", item.element()}}));
-  op.Return(CountedLoop(op, op.Onnx("SequenceLength", {op.In(0)}), {}, empty, false,
+  op.Return(CountedLoop(op, op.Onnx("SequenceLength", {op.In(0)}), {}, empty,
                         [&](Value pass, Value, Values sequences) {
                           const Values items = call_at(pass);
                           for (size_t i = 0; i < sequences.size(); ++i)

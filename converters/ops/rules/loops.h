@@ -15,7 +15,7 @@ struct LoopPass {
 // `trip_count` and `condition` are scalars, and either may be omitted. The body gets the number of
 // the pass, and the condition and state that the last pass gave.
 LoopPass CountedLoop(
-    Builder& builder, Value trip_count, Value condition, const Values& state, bool has_scanned,
+    Builder& builder, Value trip_count, Value condition, const Values& state,
     absl::FunctionRef<LoopPass(Value pass, Value condition, const Values& state)> body);
 
 }  // namespace graphport::ops

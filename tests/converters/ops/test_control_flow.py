@@ -1,8 +1,10 @@
 """Subgraphs, functions and variables, in both directions."""
 
 import numpy as np
+import onnx
 import pytest
-from support import ge_const, ge_data, ge_desc, ge_graph, ge_model, ge_op, ge_output
+
+from support import convert, ge_const, ge_data, ge_desc, ge_graph, ge_model, ge_op, ge_output
 from translation import (
     assert_same,
     assert_survives,
@@ -203,3 +205,83 @@ def test_readers_of_a_value_updated_in_place_see_it_as_control_edges_say(tmp_pat
     after = ge_to_onnx(updating(["x:0", "update:-1"]), tmp_path)
     assert_same(run_onnx(after, [X]), [updated, updated])
     assert "no edge says which comes first" in ge_refusal(updating(["x:0"]), tmp_path)
+
+
+@pytest.mark.parametrize("second, read", [("first:0", "x:0"), ("x:0", "first:0")])
+def test_a_second_update_of_memory_that_has_two_names_is_refused(second, read, tmp_path):
+    model = ge_model(
+        ge_data("x", [3]),
+        ge_const("where", np.array([[1]])),
+        ge_const("what", np.array([9], np.float32)),
+        ge_op("first", "ScatterNdUpdate", ["x:0", "where:0", "what:0"]),
+        ge_op("second", "ScatterNdAdd", [second, "where:0", "what:0", "first:-1"]),
+        ge_op("reader", "Relu", [read, "second:-1"]),
+        ge_output("reader:0"),
+    )
+    assert "of an earlier update" in ge_refusal(model, tmp_path)
+
+
+def nested_scanning_loops(depth):
+    text = f"w{depth} = Neg(x)"
+    for k in range(depth, 0, -1):
+        text = f"""all{k} = Loop(n, go) <body = b{k} (int64 i{k}, bool c{k})
+                                         => (bool d{k}, float[3] w{k}) {{
+                     d{k} = Identity(c{k})  {text} }}>
+                   w{k - 1} = ReduceSum<keepdims = 0>(all{k}, axes)"""
+    return onnx_model(
+        f"g (int64 n, bool go, float[3] x) => (float[3] w0) {{ {text} }}", axes=np.array([0])
+    )
+
+
+def test_nested_loops_with_scan_outputs_do_not_take_exponential_time(tmp_path):
+    assert_survives(nested_scanning_loops(3), [scalar(2, np.int64), np.array(True), X], tmp_path)
+    onnx.save(nested_scanning_loops(25), tmp_path / "deep.onnx")
+    convert(tmp_path / "deep.onnx", tmp_path / "deep.air", timeout=30)
+    convert(tmp_path / "deep.air", tmp_path / "back.onnx", timeout=30)
+
+
+def test_loop_with_only_a_trip_count(tmp_path):
+    model = onnx_model(
+        """g (int64 n, float[3] x) => (float[?,3] y) {
+             y = Loop(n, "") <body = b (int64 i, bool c) => (bool d, float[3] s) {
+               d = Identity(c)  s = Neg(x) }> }"""
+    )
+    assert_survives(model, [scalar(2, np.int64), X], tmp_path)
+
+
+def test_a_loop_body_need_not_be_valid_for_the_empty_value_that_it_replaces(tmp_path):
+    model = onnx_model(
+        """g (int64 n, float[3] x) => (float[?] y) {
+             y = Loop(n, "", empty) <body = b (int64 i, bool c, float[?] v) => (bool d, float[?] w) {
+               d = Identity(c)
+               is_later = Cast<to = 9>(i)
+               w = If(is_later) <then_branch = t () => (float[?] a) { a = Add(v, x) },
+                                 else_branch = e () => (float[?] f) { f = Identity(x) }> }> }""",
+        empty=np.zeros(0, np.float32),
+    )
+    assert_survives(model, [scalar(3, np.int64), X], tmp_path)
+
+
+@pytest.mark.parametrize("limit_type", ["Const", "Variable"])
+def test_an_absent_value_in_a_loop_condition_becomes_one_input(limit_type, tmp_path):
+    condition = ge_graph(
+        argument("a", 0, ()),
+        ge_op("limit", limit_type),
+        ge_op("less", "Less", ["a:0", "limit:0"]),
+        ge_output("less:0"),
+        name="cond",
+    )
+    body = ge_graph(
+        argument("b", 0, ()),
+        ge_op("twice", "Add", ["b:0", "b:0"]),
+        ge_output("twice:0"),
+        name="body",
+    )
+    model = ge_model(
+        ge_data("x"),
+        ge_op("loop", "While", ["x:0"], subgraphs=["cond", "body"]),
+        ge_output("loop:0"),
+        subgraphs=[condition, body],
+    )
+    inputs = [scalar(1, np.float32), scalar(5, np.float32)]
+    assert_same(run_onnx(ge_to_onnx(model, tmp_path), inputs), [scalar(8, np.float32)])
