@@ -15,3 +15,7 @@ target_link_libraries(streams_bench PRIVATE graphport::converters graphport::pas
 add_executable(cleanup_bench cleanup_bench.cc)
 graphport_configure(cleanup_bench)
 target_link_libraries(cleanup_bench PRIVATE graphport::tools benchmark::benchmark)
+
+add_executable(control_flow_bench control_flow_bench.cc)
+graphport_configure(control_flow_bench)
+target_link_libraries(control_flow_bench PRIVATE graphport::passes benchmark::benchmark_main)

@@ -9,8 +9,10 @@
 #include "graphport/passes/cleanup/remove_dead_code.h"
 #include "graphport/passes/cleanup/remove_identities.h"
 #include "graphport/passes/control_flow/attach_stream_label.h"
+#include "graphport/passes/control_flow/lower.h"
 #include "graphport/passes/control_flow/merge_to_stream_merge.h"
 #include "graphport/passes/control_flow/next_iteration.h"
+#include "graphport/passes/control_flow/raise.h"
 #include "graphport/passes/control_flow/switch_to_stream_switch.h"
 #include "graphport/passes/parallel_group/parallel_group.h"
 #include "graphport/tools/pipeline/fold_constants.h"
@@ -30,6 +32,10 @@ absl::Span<const Pass> AllPasses() {
       {"parallel-group", "Make the nodes of each group run one after another", ParallelGroup},
 
       // Control flow
+      {"raise-control-flow", "Turn Switch, Merge, Enter and Exit into If and While",
+       RaiseControlFlow},
+      {"lower-control-flow", "Turn GE's If, Case, While, For and calls into Switch and Merge",
+       LowerControlFlow},
 
       // Clean-up
       {"inline-calls", "Replace calls of functions and of GE's subgraphs with their bodies",

@@ -1,10 +1,26 @@
 #include "graphport/tools/pipeline/translation.h"
 
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "graphport/passes/control_flow/raise.h"
+#include "graphport/passes/pass.h"
+
 namespace graphport {
 
 absl::StatusOr<TranslateReport> RaiseAndTranslate(Model& model, Family target,
                                                   const TranslateOptions& options) {
-  return Translate(model, target, options);
+  if (target != Family::kOnnx || options.mode == TranslateMode::kNone || !HasDataflowControl(model))
+    return Translate(model, target, options);
+  // Even `known` cannot go on without it: translation drops the control edges of constants, and
+  // those say which branch the constants are in.
+  Model raised = model;
+  ABSL_RETURN_IF_ERROR(RunPasses(raised, {{"raise-control-flow", "", RaiseControlFlow}}).status())
+          .SetAppend()
+      << "\n--translate none carries the whole model instead.";
+  ABSL_ASSIGN_OR_RETURN(TranslateReport report, Translate(raised, target, options));
+  model = std::move(raised);
+  return report;
 }
 
 }  // namespace graphport
