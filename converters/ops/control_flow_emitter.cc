@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/known_elements.h"
 #include "graphport/converters/ops/type_algebra.h"
 #include "graphport/ir/boundary.h"
 
@@ -169,8 +171,12 @@ Values ControlFlowEmitter::While(const Values& carried,
   // Rules rely on static sizes, so the body is built again until it gives the types that it takes.
   // An inner loop goes on from what it found before, or the time would double with each level.
   Types& settled = translator_.SettledLoopTypes(TypesOf(carried));
-  for (size_t i = settled.size(); i < carried.size(); ++i)
-    settled.push_back(WithoutZeroSizes(carried[i].type(), pool));
+  // What an empty sequence will hold shows in a build for the first pass alone.
+  bool is_first_pass = settled.empty() && std::ranges::any_of(carried, IsEmptySequence);
+  for (size_t i = 0; i < carried.size(); ++i) {
+    if (i == settled.size()) settled.push_back(WithoutZeroSizes(carried[i].type(), pool));
+    if (!IsEmptySequence(carried[i])) settled[i] = Widen(settled[i], carried[i].type(), pool);
+  }
   Types types;
   Values initial;
   Body loop{};
@@ -179,13 +185,21 @@ Values ControlFlowEmitter::While(const Values& carried,
     types = taken = settled;
     initial = carried;
     loop = Build("body", Joined(extra, taken), [&](const Values& arguments) {
-      Values next = body(Values(arguments.begin() + std::ssize(extra), arguments.end()));
+      const Values state(arguments.begin() + std::ssize(extra), arguments.end());
+      for (size_t i = 0; is_first_pass && i < state.size(); ++i) {
+        if (IsEmptySequence(carried[i])) state[i].state().elements = Shape();
+      }
+      Values next = body(state);
       for (size_t i = taken.size(); is_ge && i < next.size(); ++i)
         next[i] = AddStack(next[i], initial, types);
       settled = WidenAll(types, next, pool);
       settled.resize(taken.size());
+      for (size_t i = 0; i < state.size(); ++i) {
+        if (IsEmptySequence(state[i])) settled[i] = next[i].type();
+      }
       return is_ge ? next : Joined({condition(next)}, next);
     });
+    if (std::exchange(is_first_pass, false)) taken.clear();
   }
   if (!is_ge) {
     const Values operands = Joined({Value(), condition(initial)}, initial);

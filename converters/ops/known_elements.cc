@@ -81,9 +81,16 @@ std::optional<Elements> Fold(const OpCall& call, size_t count) {
 
 }  // namespace
 
+bool IsEmptySequence(Value value) {
+  return value.type()->kind == TypeKind::kSequence && value.state().elements;
+}
+
 void FoldElements(const OpCall& call, Inferred& result, Pool& pool) {
   using enum ElementType;
   constexpr int64_t kLongest = 64;
+  if (call.type == "SequenceEmpty") result.elements = Shape();
+  if (call.type == "SequenceInsert" && IsEmptySequence(call.inputs[0]))
+    result.type = pool.Intern({.kind = TypeKind::kSequence, .contained = call.inputs[1].type()});
   const Type* const type = result.type;
   if (type == nullptr || !type->shape || type->shape->size() > 1) return;
   const int64_t count = ElementCount(*type).value_or(INT64_MAX);

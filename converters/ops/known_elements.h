@@ -9,4 +9,7 @@ namespace graphport::ops {
 
 void FoldElements(const OpCall& call, Inferred& result, Pool& pool);
 
+// Such a sequence suits any shape of item, so it takes that of the first one that it is given.
+bool IsEmptySequence(Value value);
+
 }  // namespace graphport::ops

@@ -285,3 +285,18 @@ def test_an_absent_value_in_a_loop_condition_becomes_one_input(limit_type, tmp_p
     )
     inputs = [scalar(1, np.float32), scalar(5, np.float32)]
     assert_same(run_onnx(ge_to_onnx(model, tmp_path), inputs), [scalar(8, np.float32)])
+
+
+def test_a_sequence_that_a_loop_fills_has_the_rank_of_its_items(tmp_path):
+    model = onnx_model(
+        """g (int64 n, float[2,3] x) => (float[?,?] y) {
+             none = SequenceEmpty()
+             all, last = Loop(n, "", none, x) <body = b (int64 i, bool c, seq(float[]) s, float[] v)
+                                                    => (bool d, seq(float[]) t, float[] w) {
+               d = Identity(c)
+               t = SequenceInsert(s, v)
+               w = Concat<axis = 0>(v, x) }>
+             joined = ConcatFromSequence<axis = 0>(all)
+             y = Transpose(joined) }"""
+    )
+    assert_survives(model, [scalar(3, np.int64), random_array(2, 3)], tmp_path)
