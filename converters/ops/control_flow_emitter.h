@@ -15,7 +15,7 @@ class ControlFlowEmitter {
 
   Values If(Value condition, absl::FunctionRef<Values()> then_branch,
             absl::FunctionRef<Values()> else_branch);
-  Values While(const Values& initial, absl::FunctionRef<Value(const Values&)> condition,
+  Values While(const Values& carried, absl::FunctionRef<Value(const Values&)> condition,
                absl::FunctionRef<Values(const Values&)> body);
 
  private:

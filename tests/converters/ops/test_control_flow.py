@@ -252,7 +252,8 @@ def test_loop_with_only_a_trip_count(tmp_path):
 def test_a_loop_body_need_not_be_valid_for_the_empty_value_that_it_replaces(tmp_path):
     model = onnx_model(
         """g (int64 n, float[3] x) => (float[?] y) {
-             y = Loop(n, "", empty) <body = b (int64 i, bool c, float[?] v) => (bool d, float[?] w) {
+             y = Loop(n, "", empty) <body = b (int64 i, bool c, float[?] v)
+                                            => (bool d, float[?] w) {
                d = Identity(c)
                is_later = Cast<to = 9>(i)
                w = If(is_later) <then_branch = t () => (float[?] a) { a = Add(v, x) },
