@@ -34,21 +34,20 @@ bool HasDataflowControl(const Model& model) {
 }
 
 absl::StatusOr<bool> RaiseControlFlow(Model& model) {
-  using namespace control_flow;
-  NodeMaker maker(model.pool());
+  control_flow::NodeMaker maker(model.pool());
   return ForEachGraph(model, [&](Graph& graph) -> absl::StatusOr<bool> {
     const NodeId first = FirstDataflowNode(graph);
     if (first == kNoNode) return false;
     if (graph.header().family != Family::kGe)
       return ErrorAt(graph, first, "it is in an ONNX graph, which cannot hold GE's If and While");
-    ABSL_RETURN_IF_ERROR(UndoStreams(graph));
-    ABSL_ASSIGN_OR_RETURN(const Structure structure, FindStructure(graph, maker));
-    ABSL_ASSIGN_OR_RETURN(const Regions regions, FindRegions(graph, structure));
+    ABSL_RETURN_IF_ERROR(control_flow::UndoStreams(graph));
+    ABSL_ASSIGN_OR_RETURN(const auto structure, control_flow::FindStructure(graph, maker));
+    ABSL_ASSIGN_OR_RETURN(const auto regions, control_flow::FindRegions(graph, structure));
     const size_t first_new_graph = model.id_limit();
-    ABSL_RETURN_IF_ERROR(OutlineRegions(model, graph, structure, regions, maker));
+    ABSL_RETURN_IF_ERROR(control_flow::OutlineRegions(model, graph, structure, regions, maker));
     for (size_t index = first_new_graph; index < model.id_limit(); ++index)
-      ABSL_RETURN_IF_ERROR(SortKeepingInputs(model.graph(GraphId(index))));
-    ABSL_RETURN_IF_ERROR(SortKeepingInputs(graph));
+      ABSL_RETURN_IF_ERROR(control_flow::SortKeepingInputs(model.graph(GraphId(index))));
+    ABSL_RETURN_IF_ERROR(control_flow::SortKeepingInputs(graph));
     return true;
   });
 }

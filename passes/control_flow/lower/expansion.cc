@@ -307,6 +307,7 @@ class Expansion {
   void ExpandWhile() {
     const Callee& body = callees_[1];
     std::vector<LoopValue> values;
+    values.reserve(operands_.size());
     for (uint32_t i = 0; i < operands_.size(); ++i)
       values.push_back({operands_[i], InputType(body, i), !body.hands_on[i]});
     if (std::ranges::none_of(values, &LoopValue::varies)) values[0].varies = true;
@@ -343,6 +344,7 @@ class Expansion {
     constexpr uint32_t kCounter = 0, kLimit = 1, kStep = 2, kFirstValue = 3;
     const auto distance = static_cast<uint32_t>(operands_.size());
     std::vector<LoopValue> values;
+    values.reserve(operands_.size() + 1);
     for (uint32_t i = 0; i < operands_.size(); ++i)
       values.push_back({operands_[i], InputType(callees_[0], i), i != kLimit && i != kStep});
     const ValueId whole = Add("Abs", {Add("Sub", {operands_[kLimit], operands_[kCounter]})});

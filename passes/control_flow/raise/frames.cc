@@ -40,6 +40,7 @@ absl::StatusOr<std::vector<Step>> OrderByFrames(const Graph& graph) {
   }
 
   std::vector<Step> steps;
+  steps.reserve(nodes.size());  // It grows while one of its steps is being read.
   const auto add = [&](NodeId id) {
     if (!IsEnter(graph.node(id))) return steps.push_back({id});
     Frame& frame = frames[FrameOf(graph.node(id))];
@@ -52,7 +53,7 @@ absl::StatusOr<std::vector<Step>> OrderByFrames(const Graph& graph) {
     if (waiting[IndexOf(id)] == 0) add(id);
   }
   for (size_t next = 0; next < steps.size(); ++next) {
-    const Step step = steps[next];
+    const Step& step = steps[next];
     if (step.node != kNoNode) ForEachSuccessor(graph, step.node, release, BackEdges::kIgnore);
     for (const NodeId enter : step.enters)
       ForEachSuccessor(graph, enter, release, BackEdges::kIgnore);

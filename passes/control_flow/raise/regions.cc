@@ -150,6 +150,7 @@ class RegionFinder {
       uint32_t construct;
     };
     std::vector<Member> members;
+    members.reserve(layer.nodes.size() + InnerPieces().size());
     for (const NodeId id : layer.nodes) members.push_back({id, structure_.of(id).home.construct});
     for (const Piece& piece : InnerPieces())
       members.push_back({piece.member, structure_.constructs[piece.construct].parent.construct});
