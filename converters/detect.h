@@ -11,8 +11,8 @@ namespace graphport {
 
 struct DetectedDocument {
   Family family;
-  wire::Document document;  // It has a graph, and may refer to the file.
-  bool refers_to_file;
+  wire::Document document;  // It has a graph, and refers to a binary file.
+  bool is_binary;
 };
 
 absl::StatusOr<DetectedDocument> ReadDocument(std::string_view file);

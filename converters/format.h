@@ -26,6 +26,10 @@ inline constexpr std::array<FormatName, 4> kFormatNames = {{{"onnx", Format::kOn
 inline Family FamilyOf(Format format) {
   return format == Format::kOnnx || format == Format::kOnnxText ? Family::kOnnx : Family::kGe;
 }
+inline Format FormatOf(Family family, bool is_binary) {
+  if (family == Family::kGe) return is_binary ? Format::kAir : Format::kGeText;
+  return is_binary ? Format::kOnnx : Format::kOnnxText;
+}
 inline bool IsText(Format format) {
   return format == Format::kOnnxText || format == Format::kGeText;
 }

@@ -17,9 +17,10 @@ absl::StatusOr<Model> Load(const std::filesystem::path& path, const LoadOptions&
   absl::StatusOr<DetectedDocument> input = ReadDocument(file.bytes);
   if (!input.ok()) return InFile(path, input.status());
 
+  if (options.format != nullptr) *options.format = FormatOf(input->family, input->is_binary);
   Model model(input->family);
   model.pool().Keep(input->document.storage);
-  if (input->refers_to_file) model.pool().Keep(file.owner);
+  if (input->is_binary) model.pool().Keep(file.owner);
   file = {};
   WeightReader weights(
       path.parent_path(),

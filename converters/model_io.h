@@ -18,6 +18,8 @@ struct LoadOptions {
   // If set, what is wrong with a readable model goes here and is no error. Such a model may lack
   // edges, and is fit only for inspection.
   Findings* findings = nullptr;
+  // If set, gets the format that the file has.
+  Format* format = nullptr;
 };
 
 // Recognises the format by content. The model refers to the file and to its weight files, which

@@ -54,18 +54,18 @@ void Model::SetSubgraphs(Graph& graph, NodeId node, absl::Span<const Subgraph> s
   set_owner(graph.id(), node);
 }
 
-void Model::CopySubgraphs(Graph& graph, NodeId node) {
+void Model::CopySubgraphs(const Model& source, Graph& graph, NodeId node) {
   // The originals stay with their own owner.
   const absl::Span<const Subgraph> originals =
       std::exchange(graph.mutable_node(node).subgraphs, {});
   std::vector<Subgraph> copies(originals.begin(), originals.end());
   for (Subgraph& copy : copies) {
-    if (copy.id != kNoGraph) copy.id = CopyGraph(this->graph(copy.id)).id();
+    if (copy.id != kNoGraph) copy.id = CopyGraph(source, source.graph(copy.id)).id();
   }
   SetSubgraphs(graph, node, copies);
 }
 
-NodeId Model::CopyNode(const Graph& from, NodeId node, Graph& to) {
+NodeId Model::CopyNode(const Model& source, const Graph& from, NodeId node, Graph& to) {
   Node* const copy = pool_->New(from.node(node));
   copy->inputs = pool_->CopyArray<Input>(copy->inputs);
   copy->outputs = pool_->CopyArray<Output>(copy->outputs);
@@ -74,18 +74,18 @@ NodeId Model::CopyNode(const Graph& from, NodeId node, Graph& to) {
   copy->control_in = {};
   copy->control_out = {};
   const NodeId id = to.AdoptNode(copy);
-  CopySubgraphs(to, id);
+  CopySubgraphs(source, to, id);
   return id;
 }
 
-Graph& Model::CopyGraph(const Graph& graph) {
+Graph& Model::CopyGraph(const Model& source, const Graph& graph) {
   const auto id = static_cast<GraphId>(graphs_.size());
   Graph& copy = *graphs_.emplace_back(std::make_unique<Graph>(graph, *pool_));
   copy.id_ = id;
   copy.owner_graph_ = kNoGraph;
   copy.owner_node_ = kNoNode;
   order_.push_back(id);
-  for (const NodeId node : copy.nodes()) CopySubgraphs(copy, node);
+  for (const NodeId node : copy.nodes()) CopySubgraphs(source, copy, node);
   return copy;
 }
 

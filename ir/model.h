@@ -46,9 +46,15 @@ class Model {
   // Makes the node the owner of these graphs. Those that it held before are left without one.
   void SetSubgraphs(Graph& graph, NodeId node, absl::Span<const Subgraph> subgraphs);
   // Adds a copy of a node of this model to `to`, without edges but with copies of its subgraphs.
-  NodeId CopyNode(const Graph& from, NodeId node, Graph& to);
+  NodeId CopyNode(const Graph& from, NodeId node, Graph& to) {
+    return CopyNode(*this, from, node, to);
+  }
   // The copy has no owner. Its nodes have the ids of the original's.
-  Graph& CopyGraph(const Graph& graph);
+  Graph& CopyGraph(const Graph& graph) { return CopyGraph(*this, graph); }
+  // The same from another model, after ShareMemory with it.
+  NodeId CopyNode(const Model& source, const Graph& from, NodeId node, Graph& to);
+  Graph& CopyGraph(const Model& source, const Graph& graph);
+  void ShareMemory(const Model& source) { pool_->Share(*source.pool_); }
   // These two also erase subgraphs, at every depth. The graph must have no owner.
   void EraseGraph(GraphId id);
   void EraseNode(Graph& graph, NodeId node);
@@ -57,7 +63,7 @@ class Model {
   FormatBytes rest;       // The fields of the model's message that the IR does not model.
 
  private:
-  void CopySubgraphs(Graph& graph, NodeId node);
+  void CopySubgraphs(const Model& source, Graph& graph, NodeId node);
 
   std::unique_ptr<Pool> pool_;
   std::vector<std::unique_ptr<Graph>> graphs_;  // By id; null once erased.

@@ -3,10 +3,11 @@ graphport_expose_headers(tools)
 # Only ONNX Runtime's headers are needed to build. The library is loaded when a command uses it.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h
           PATH_SUFFIXES onnxruntime onnxruntime/core/session)
-graphport_add_library(tools FOLDERS pipeline runtime
+graphport_add_library(tools FOLDERS pipeline runtime tuning
   PUBLIC graphport::converters graphport::passes
   PRIVATE absl::str_format protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto re2::re2
           ${CMAKE_DL_LIBS})
+target_include_directories(graphport_tools SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 if(ONNXRUNTIME_INCLUDE_DIR)
   target_include_directories(graphport_tools SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
   target_compile_definitions(graphport_tools PRIVATE GRAPHPORT_HAS_ONNXRUNTIME)

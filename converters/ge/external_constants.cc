@@ -115,16 +115,22 @@ void RemoveContent(Graph& graph, NodeId id) {
   }
 }
 
+void InlineFileConstant(Graph& graph, NodeId id, const Tensor* tensor) {
+  RemoveContent(graph, id);
+  graph.SetOperator(id, kGeDialect, "Const");
+  for (const std::string_view name :
+       {"file_id", "shape", "dtype", "_ir_attr_names", "_length_4_recover",
+        "_origin_name_4_recover", "_origin_type_4_recover"}) {
+    graph.RemoveAttribute(id, name);
+  }
+  graph.SetAttribute(id, kValue, tensor);
+}
+
 void InlineFileConstants(Graph& graph) {
   for (const NodeId id : graph.nodes()) {
     const Tensor* const tensor = ConstantOf(graph.node(id));
-    if (graph.node(id).type != kFileConstant || tensor == nullptr) continue;
-    RemoveContent(graph, id);
-    graph.SetOperator(id, kGeDialect, "Const");
-    for (const std::string_view name : {"file_id", "shape", "dtype", "_ir_attr_names"}) {
-      graph.RemoveAttribute(id, name);
-    }
-    graph.SetAttribute(id, kValue, tensor);
+    if (graph.node(id).type == kFileConstant && tensor != nullptr)
+      InlineFileConstant(graph, id, tensor);
   }
 }
 

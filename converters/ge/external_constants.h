@@ -22,6 +22,8 @@ Attributes AttributesForFile(const Node& node, const WeightFiles& files, Pool& p
 // Leaves a constant with neither a value nor a reference to a file.
 void RemoveContent(Graph& graph, NodeId id);
 
+// Turns a `FileConstant` into a `Const` with this value.
+void InlineFileConstant(Graph& graph, NodeId id, const Tensor* tensor);
 // Turns each `FileConstant` whose content is known into a `Const`.
 void InlineFileConstants(Graph& graph);
 

@@ -7,9 +7,10 @@
 
 namespace graphport {
 
-absl::StatusOr<ScratchFolder> ScratchFolder::Create() {
+absl::StatusOr<ScratchFolder> ScratchFolder::Create(const std::filesystem::path& parent) {
   std::error_code error;
-  std::string name = std::filesystem::temp_directory_path(error) / "graphport-XXXXXX";
+  std::string name =
+      (parent.empty() ? std::filesystem::temp_directory_path(error) : parent) / ".graphport-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) return FileError(name, "create");
   return ScratchFolder(name);
 }

@@ -1,4 +1,4 @@
-// A new folder under the system's temporary one, removed with its content at the end.
+// A new folder that is removed with its content at the end.
 #pragma once
 
 #include <filesystem>
@@ -10,7 +10,8 @@ namespace graphport {
 
 class ScratchFolder {
  public:
-  static absl::StatusOr<ScratchFolder> Create();
+  // By default under the system's temporary folder.
+  static absl::StatusOr<ScratchFolder> Create(const std::filesystem::path& parent = {});
 
   ScratchFolder(ScratchFolder&& other) noexcept : path_(std::exchange(other.path_, {})) {}
   ~ScratchFolder();

@@ -21,8 +21,10 @@ struct Command {
 
 // Each adds its subcommand to `app`.
 Command AddConvert(CLI::App& app);
+Command AddMerge(CLI::App& app);
 Command AddOperators(CLI::App& app);
 Command AddPasses(CLI::App& app);
+Command AddSplit(CLI::App& app);
 Command AddVerify(CLI::App& app);
 
 inline void AddInputShapes(CLI::App& command, std::string& shapes) {

@@ -1,0 +1,68 @@
+#include "graphport/tools/tuning/split_files.h"
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "graphport/converters/io/file_error.h"
+#include "graphport/tools/pipeline/translation.h"
+#include "graphport/tools/tuning/merge.h"
+#include "graphport/tools/tuning/part_files.h"
+#include "graphport/tools/tuning/record.h"
+#include "graphport/tools/tuning/runnable_form.h"
+
+namespace graphport::tuning {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::StatusOr<std::vector<fs::path>> SaveAndList(std::vector<Part> parts, const fs::path& folder,
+                                                  Format format, WeightPlacement weights) {
+  std::vector<fs::path> files;
+  for (const Part& part : parts)
+    files.push_back(folder / absl::StrCat(part.name, ExtensionOf(format)));
+  ABSL_RETURN_IF_ERROR(SaveParts(std::move(parts), folder, format, weights));
+  return files;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<fs::path>> SplitFile(const fs::path& input, const fs::path& folder,
+                                                const Policy& policy, PartForm form,
+                                                const SaveOptions& options) {
+  Format format{};
+  ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.format = &format}));
+  format = options.format.value_or(format);
+  ABSL_RETURN_IF_ERROR(InFile(input, MoveRecordFromMetadata(model)));
+  ABSL_RETURN_IF_ERROR(InFile(input, RaiseAndTranslate(model, FamilyOf(format)).status()));
+  absl::StatusOr<std::vector<Part>> parts = Split(std::move(model), policy, form);
+  if (!parts.ok()) return InFile(input, parts.status());
+  return SaveAndList(*std::move(parts), folder, format, options.weights);
+}
+
+absl::StatusOr<std::vector<fs::path>> SplitPartitionedFiles(const std::vector<fs::path>& inputs,
+                                                            const fs::path& folder,
+                                                            const SaveOptions& options) {
+  Format format{};
+  std::vector<Part> parts;
+  for (const fs::path& input : inputs) {
+    ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.format = &format}));
+    parts.push_back({input, std::move(model)});
+  }
+  ABSL_ASSIGN_OR_RETURN(parts, MakePartitionRunnable(std::move(parts)));
+  format = options.format.value_or(format);
+  if (FamilyOf(format) != Family::kGe)
+    return absl::InvalidArgumentError(
+        "parts that GE has cut can be written only as ge-text or air");
+  return SaveAndList(std::move(parts), folder, format, options.weights);
+}
+
+absl::Status MergeFiles(const std::vector<fs::path>& parts, const fs::path& output,
+                        const SaveOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const Format format,
+                        options.format ? *options.format : FormatOfName(output));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Part> loaded, LoadParts(parts));
+  ABSL_ASSIGN_OR_RETURN(Model model, Merge(std::move(loaded)));
+  ABSL_RETURN_IF_ERROR(RaiseAndTranslate(model, FamilyOf(format)).status());
+  return Save(std::move(model), output, options);
+}
+
+}  // namespace graphport::tuning
