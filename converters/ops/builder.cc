@@ -2,6 +2,8 @@
 
 #include "graphport/converters/ops/control_flow_emitter.h"
 #include "graphport/converters/ops/translator.h"
+#include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/kernel_gaps.h"
 
 namespace graphport::ops {
 namespace {
@@ -30,7 +32,22 @@ Pool& Builder::pool() const { return translator_.output().pool(); }
 
 Values Builder::OnnxN(std::string_view type, size_t output_count, const Values& inputs,
                       const Attrs& attributes) {
-  return translator_.AddOnnx(type, output_count, inputs, Materialise(attributes, pool()));
+  const std::optional<Widening> widening =
+      target() == Family::kOnnx ? WideningFor(type, inputs) : std::nullopt;
+  if (!widening)
+    return translator_.AddOnnx(type, output_count, inputs, Materialise(attributes, pool()));
+  Values wide = inputs;
+  for (size_t i = widening->first; i < wide.size(); ++i) {
+    if (wide[i] && wide[i].element() == widening->narrow)
+      wide[i] = Cast(*this, wide[i], widening->wide);
+  }
+  Values results = OnnxN(type, output_count, wide, attributes);
+  for (size_t i = 0; i < results.size(); ++i) {
+    const bool is_index = type.starts_with("Arg") || (type == "TopK" && i == 1);
+    if (!is_index && results[i].element() == widening->wide)
+      results[i] = Cast(*this, results[i], widening->narrow);
+  }
+  return results;
 }
 
 Values Builder::GeN(std::string_view type, const Values& inputs, const Attrs& attributes,

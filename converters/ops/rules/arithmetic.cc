@@ -93,7 +93,7 @@ void ClipToGe(Op& op) {
 void ClipToOnnx(Op& op) {
   const auto is_scalar = [](Value value) { return value.has_rank() && value.rank() == 0; };
   if (is_scalar(op.In(1)) && is_scalar(op.In(2)))
-    return op.Return(OnnxWithKernel(op, "Clip", {op.In(0), op.In(1), op.In(2)}));
+    return op.Return(op.Onnx("Clip", {op.In(0), op.In(1), op.In(2)}));
   op.Return(Input(op, 0).With("Max", op.In(1)).With("Min", op.In(2)));
 }
 

@@ -32,7 +32,7 @@ Value ConvolveInGe(Op& op, Value x, Value filter, Value bias, const Window& wind
 
 void ConvToGe(Op& op) {
   Value x = op.In(0);
-  Window window = ReadFilterWindow(op, op.In(1)).Resolved(x);
+  Window window = ReadFilterWindow(op, op.In(1)).Unambiguous(x).Resolved(x);
   if (window.auto_pad == "SAME_LOWER") {
     x = Padded(op, x, window);
     window = window.Unpadded();
@@ -64,7 +64,7 @@ Quantised AsSigned(Builder& builder, Value values, Value zero_point) {
 void ConvIntegerToGe(Op& op) {
   auto [x, a] = AsSigned(op, op.In(0), op.Optional(2));
   const auto [filter, b] = AsSigned(op, op.In(1), op.Optional(3));
-  Window window = ReadFilterWindow(op, filter).Resolved(x);
+  Window window = ReadFilterWindow(op, filter).Unambiguous(x).Resolved(x);
   if (a) a = AsScalar(op, a);
   if (a || window.auto_pad == "SAME_LOWER") {
     x = Padded(op, x, window, a);
@@ -161,7 +161,7 @@ void ConvToOnnx(Op& op) {
   Value x = conv.x;
   Window window = conv.window.Resolved(x);
   // ONNX Runtime cannot combine dilations with auto_pad.
-  if (fill != 0 || (!window.has_explicit_pads() && !AllEqual(window.dilations, 1))) {
+  if (fill != 0 || window.MayCrop(x) || (!window.has_explicit_pads() && !AllEqual(window.dilations, 1))) {
     x = Padded(op, x, window, op.Constant(Ints{fill}, x.element(), {}));
     window = window.Unpadded();
   }

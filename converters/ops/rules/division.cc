@@ -1,6 +1,7 @@
 // Quotients and remainders, which differ in how they round.
 
 #include "graphport/converters/ops/rules/terms.h"
+#include "graphport/converters/ops/size_origins.h"
 
 namespace graphport::ops {
 namespace {
@@ -39,6 +40,13 @@ Term FloorDiv(Op& /*op*/, Term x, Term y) {
   return quotient - WasRoundedUp(x - (quotient * y), y).To(x.element());
 }
 
+// Releases of GE may round an integer quotient down or towards zero.
+Term Div(Op& /*op*/, Term x, Term y) {
+  Require(!IsInteger(x.element()) || (IsNonNegative(x) && IsNonNegative(y)),
+          "its integers may be negative, and how it then rounds is not documented");
+  return x / y;
+}
+
 // The vendor's converter writes RealDiv for ONNX's integer Div. For other front ends it is a true
 // division, which shows in an inferred descriptor.
 Term RealDiv(Op& op, Term x, Term y) {
@@ -46,15 +54,13 @@ Term RealDiv(Op& op, Term x, Term y) {
   if (IsInteger(x.element()) && result != nullptr && IsFloat(result->element) &&
       op.OutType()->shape)
     return x.To(result->element) / y.To(result->element);
-  return x / y;
+  return Div(op, x, y);
 }
-
-Term Div(Op& op, Term x, Term y) { return IsInteger(x.element()) ? FloorDiv(op, x, y) : x / y; }
 
 Term DivNoNan(Op& op, Term x, Term y) {
   const Term is_zero = y.Equals(0);
   // An integer division by zero would stop the run.
-  return is_zero.Select(0, Div(op, x, IsInteger(y.element()) ? is_zero.Select(1, y) : y));
+  return is_zero.Select(0, Div(op, x, IsInteger(y.element()) ? y + is_zero.To(y.element()) : y));
 }
 
 }  // namespace
@@ -69,11 +75,11 @@ void AddDivisionRules(Rules& rules) {
        {"FloorDiv", "Div, rounded down", FloorDiv},
        {"FloorMod", "Mod", FloorMod},
        {"Mod", "Mod with fmod", TruncateMod},
-       {"RealDiv", "Div; integers are taken to round towards zero", RealDiv},
+       {"RealDiv", "Div; integers must not be negative", RealDiv},
        {"TruncateDiv", "Div", [](Op& op, Term x, Term y) { return Trunc(op, x / y); }},
        {"TruncateMod", "Mod with fmod", TruncateMod}});
   AddBinaryFormulas(rules, Evidence::kInferred,
-                    {{"Div", "Div; integers are taken to round down", Div}});
+                    {{"Div", "Div; integers must not be negative", Div}});
 }
 
 }  // namespace graphport::ops

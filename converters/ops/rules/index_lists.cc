@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/size_origins.h"
 
 namespace graphport::ops {
 namespace {
@@ -67,10 +68,14 @@ Value PositionsAlong(Builder& builder, Value x, int64_t axis) {
 
 Value WrapNegative(Builder& builder, Value indices, Value sizes) {
   indices = Cast(builder, indices, kInt64);
-  const std::optional<Ints> known = indices.KnownInts();
-  if (known && std::ranges::none_of(*known, IsNegative)) return indices;
+  if (IsNonNegative(indices)) return indices;
   return builder.Onnx("Where", {WithNumber(builder, "Less", indices, 0),
                                 builder.Onnx("Add", {indices, sizes}), indices});
+}
+
+Value IndicesFromFront(Builder& builder, Value indices, Value x, int64_t axis) {
+  if (IsNonNegative(indices)) return indices;
+  return WrapNegative(builder, indices, SizeAlong(builder, x, axis));
 }
 
 Value AsIndices(Builder& builder, Value indices) {

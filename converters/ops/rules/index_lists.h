@@ -26,6 +26,8 @@ Value AlongAxis(Builder& builder, Value list, int64_t axis, int64_t rank);
 Value PositionsAlong(Builder& builder, Value x, int64_t axis);
 // Adds `sizes` to the indices that count from the end.
 Value WrapNegative(Builder& builder, Value indices, Value sizes);
+// For indices along one axis of `x`. Most of GE's operators do not promise to take negative ones.
+Value IndicesFromFront(Builder& builder, Value indices, Value x, int64_t axis);
 // ONNX takes int32 and int64 indices.
 Value AsIndices(Builder& builder, Value indices);
 

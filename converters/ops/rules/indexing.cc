@@ -157,7 +157,8 @@ void OneHotToOnnx(Op& op) {
 void AddIndexingRules(Rules& rules) {
   rules.FromOnnx("Gather", "GatherV2", GatherToGe);
   rules.FromOnnx("GatherElements", "GatherElements", [](Op& op) {
-    op.ReturnGe("GatherElements", op.Inputs(), {{"dim", op.Int("axis")}});
+    const int64_t axis = op.Int("axis");
+    op.ReturnGe("GatherElements", {op.In(0), IndicesFromFront(op, op.In(1), op.In(0), axis)}, {{"dim", axis}});
   });
   rules.FromOnnx("GatherND", "GatherNd", GatherNdToGe);
   rules.FromOnnx("OneHot", "OneHot", OneHotToGe);

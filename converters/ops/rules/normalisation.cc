@@ -215,8 +215,8 @@ void AddNormalisationRules(Rules& rules) {
   rules.FromGe("InstanceNorm", "InstanceNormalization", InstanceNormToOnnx);
   for (const std::string_view type : {"GroupNorm", "GroupNormV2", "GroupNormSilu"})
     rules.FromGe(type, "ReduceMean and arithmetic", GroupNormToOnnx);
-  rules.FromGe("MVNV2", "ReduceMean and arithmetic", MeanVarianceToOnnx);
-  rules.FromGe("MVN", "ReduceMean and arithmetic", MeanVarianceToOnnx, Evidence::kInferred);
+  for (const std::string_view type : {"MVN", "MVNV2"})
+ rules.FromGe(type, "ReduceMean and arithmetic", MeanVarianceToOnnx, Evidence::kInferred);
   rules.FromGe("L2Normalize", "ReduceSumSquare and arithmetic", L2NormalizeToOnnx);
   rules.FromGe("LRN", "LRN", LrnToOnnx);
 }

@@ -80,13 +80,8 @@ Value Padded(Op& op, std::string_view mode, bool is_paired, Value filler) {
   if (mode == "symmetric") return PadSymmetrically(op, x, pads);
   Require(mode == "constant" || mode == "reflect" || mode == "edge" || mode == "circular",
           "its mode ", mode, " is not supported");
-  // ONNX Runtime pads no 16-bit integers.
-  const ElementType element =
-      x.element() == kInt16 || x.element() == kUint16 ? kInt32 : x.element();
-  filler = filler && mode == "constant" ? Cast(op, AsScalar(op, filler), element) : Value();
-  const Value padded = op.Onnx("Pad", {Cast(op, x, element), pads, filler},
-                               {{"mode", mode == "circular" ? "wrap" : mode}});
-  return Cast(op, padded, x.element());
+  filler = filler && mode == "constant" ? Cast(op, AsScalar(op, filler), x.element()) : Value();
+  return op.Onnx("Pad", {x, pads, filler}, {{"mode", mode == "circular" ? "wrap" : mode}});
 }
 
 void PadToOnnx(Op& op) { op.Return(Padded(op, "constant", true, op.Optional("constant_values"))); }

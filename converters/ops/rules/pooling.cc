@@ -149,7 +149,7 @@ Pooled PoolInGe(Op& op, Value x, const Pooling& pooling) {
 }
 
 Pooling ReadPooling(Op& op, Pooling::Kind kind) {
-  return {kind, ReadWindow(op, op.IntList("kernel_shape")),
+  return {kind, ReadWindow(op, op.IntList("kernel_shape")).Unambiguous(op.In(0)),
           op.Has("ceil_mode") && op.Bool("ceil_mode")};
 }
 

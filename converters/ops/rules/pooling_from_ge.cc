@@ -243,7 +243,7 @@ void AddGePoolingRules(Rules& rules) {
   rules.FromGe("AvgPoolV2", "AveragePool", PaddedPoolToOnnx);
   rules.FromGe("MaxPool3D", "MaxPool", Pool3DToOnnx);
   rules.FromGe("AvgPool3D", "AveragePool", Pool3DToOnnx);
-  rules.FromGe("Pooling", "MaxPool, AveragePool", CaffePoolingToOnnx);
+  rules.FromGe("Pooling", "MaxPool, AveragePool", CaffePoolingToOnnx, kInferred);
   rules.FromGe("MaxPoolWithArgmaxV1", "MaxPool, if argmax is unused", MaskedMaxPoolToOnnx);
   rules.FromGe("MaxPoolWithArgmaxV2", "MaxPool, if argmax is unused", MaskedMaxPoolToOnnx,
                kInferred);

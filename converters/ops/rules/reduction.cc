@@ -177,7 +177,7 @@ Term ReduceInOnnx(Op& op, std::string_view type, Term x, const Extent& extent) {
   const Value axes = extent.known ? op.Int64s(*extent.known) : extent.computed;
   Attrs attributes = {{"keepdims", extent.keeps_dims}};
   if (extent.empty_means_none) attributes.emplace_back("noop_with_empty_axes", true);
-  return {op, OnnxWithKernel(op, type, {x, axes}, attributes)};
+  return {op, op.Onnx(type, {x, axes}, attributes)};
 }
 
 struct Reduction {

@@ -4,6 +4,7 @@
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules/data_movement.h"
 #include "graphport/converters/ops/rules/index_lists.h"
+#include "graphport/converters/ops/size_origins.h"
 
 namespace graphport::ops {
 namespace {
@@ -22,8 +23,8 @@ std::string_view Reduction(Op& op) {
 Value CopyOf(Op& op, Value x) { return op.Ge("TensorMove", {x}, {}, x.type()); }
 
 void ScatterElementsToGe(Op& op) {
-  op.ReturnGe("ScatterElements", op.Inputs(),
-              {{"axis", op.Int("axis")}, {"reduction", Reduction(op)}});
+  const int64_t axis = op.Int("axis");
+  op.ReturnGe("ScatterElements", {op.In(0), IndicesFromFront(op, op.In(1), op.In(0), axis), op.In(2)}, {{"axis", axis}, {"reduction", Reduction(op)}});
 }
 
 void ScatterElementsToOnnx(Op& op) {
@@ -43,17 +44,20 @@ Value ScatterProducts(Op& op, Value x, Value indices, Value updates) {
   return ReshapeLike(op, flat, x);
 }
 
+Value TuplesFromFront(Op& op, Value indices, Value x) {
+  if (IsNonNegative(indices)) return indices;
+  const Value length = AsInt64List(op, SizeAlong(op, indices, -1));
+  return WrapNegative(op, indices, op.Onnx("Slice", {ShapeOf(op, x), op.Int64s({0}), length}));
+}
+
 void ScatterNdToGe(Op& op) {
   const Value x = op.In(0);
-  const Value indices = op.In(1);
   const std::string_view reduction = Reduction(op);
-  if (reduction == "none") return op.ReturnGe("TensorScatterUpdate", op.Inputs());
-  if (reduction == "mul") return op.Return(ScatterProducts(op, x, indices, op.In(2)));
-  const Value sizes = op.Onnx(
-      "Slice", {ShapeOf(op, x), op.Int64s({0}), AsInt64List(op, SizeAlong(op, indices, -1))});
+  if (reduction == "mul") return op.Return(ScatterProducts(op, x, op.In(1), op.In(2)));
+  const Value indices = TuplesFromFront(op, op.In(1), x);
+  if (reduction == "none") return op.ReturnGe("TensorScatterUpdate", {x, indices, op.In(2)});
   const std::string_view extreme = reduction == "max" ? "ScatterNdMax" : "ScatterNdMin";
-  op.ReturnGe(reduction == "add" ? "ScatterNdAdd" : extreme,
-              {CopyOf(op, x), WrapNegative(op, indices, sizes), op.In(2)});
+  op.ReturnGe(reduction == "add" ? "ScatterNdAdd" : extreme, {CopyOf(op, x), indices, op.In(2)});
 }
 
 // `reduction` is ONNX's, or "sub".

@@ -96,10 +96,14 @@ void FlattenV2ToOnnx(Op& op) {
 
 void SqueezeToGe(Op& op) {
   if (!op.Optional(1)) return op.ReturnGe("Squeeze", {op.In(0)});
+  if (ElementCount(*op.In(1).type()) == 0) {
+    // ONNX drops no axis, and ONNX Runtime every one of size 1.
+    Require(op.In(0).is_static() && std::ranges::count(op.In(0).sizes(), 1) == 0,
+            "ONNX and its runtimes disagree on an empty list of axes");
+    return op.Return(op.In(0));
+  }
   const std::optional<Ints> axes = op.In(1).KnownInts();
   if (!axes) return op.ReturnGe("SqueezeV3", op.Inputs());
-  // For GE an empty list means every axis of size 1.
-  if (axes->empty()) return op.Return(op.In(0));
   op.ReturnGe("Squeeze", {op.In(0)}, {{"axis", *axes}});
 }
 

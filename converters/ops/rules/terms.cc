@@ -7,73 +7,15 @@
 #include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
-namespace {
-
-using enum ElementType;
-
-template <typename... Elements>
-constexpr uint64_t SetOf(Elements... elements) {
-  return ((uint64_t{1} << static_cast<int>(elements)) | ...);
-}
-
-// The inputs from `first` up to `end` are the data, for whose `elements` there is no kernel.
-struct KernelGap {
-  std::string_view type;
-  size_t first;
-  size_t end;
-  uint64_t elements;
-};
-
-constexpr uint64_t kShort = SetOf(kInt16, kUint16);
-constexpr uint64_t kUnordered = kShort | SetOf(kBool, kUint32);
-// Sums, products and copies have the same bits whether or not the type has a sign.
-constexpr uint64_t kUncommon = kShort | SetOf(kInt8, kUint8, kUint32, kUint64);
-
-constexpr auto kKernelGaps = std::to_array<KernelGap>({
-    {"ArgMax", 0, 1, kUnordered},
-    {"ArgMin", 0, 1, kUnordered},
-    {"Clip", 0, 3, kShort},
-    {"CumProd", 0, 1, kUncommon},
-    {"CumSum", 0, 1, kUncommon},
-    {"Max", 0, 2, kShort | SetOf(kBool)},
-    {"Min", 0, 2, kShort | SetOf(kBool)},
-    {"Mul", 0, 2, SetOf(kBool)},
-    {"Pow", 0, 2, kShort | SetOf(kInt8, kUint8, kUint32)},
-    {"ReduceMax", 0, 1, kUnordered},
-    {"ReduceMean", 0, 1, kShort | SetOf(kInt8, kUint8, kUint32)},
-    {"ReduceMin", 0, 1, kUnordered},
-    {"ReduceProd", 0, 1, kUncommon},
-    {"ReduceSum", 0, 1, kUncommon},
-    {"Where", 1, 3, (kUncommon & ~SetOf(kUint8)) | SetOf(kBool)},
-});
-
-}  // namespace
-
-Value OnnxWithKernel(Builder& builder, std::string_view type, const Values& inputs,
-                     const Attrs& attributes) {
-  const auto gap = std::ranges::find(kKernelGaps, type, &KernelGap::type);
-  if (builder.target() != Family::kOnnx || gap == kKernelGaps.end() ||
-      (gap->elements & SetOf(inputs[gap->first].element())) == 0)
-    return builder.Onnx(type, inputs, attributes);
-  const ElementType narrow = inputs[gap->first].element();
-  Values wide = inputs;
-  for (size_t i = gap->first; i < gap->end; ++i) {
-    if (wide[i].element() == narrow)
-      wide[i] = Cast(builder, wide[i], BitWidth(narrow) < 32 ? kInt32 : kInt64);
-  }
-  const Value result = builder.Onnx(type, wide, attributes);
-  return type.starts_with("Arg") ? result : Cast(builder, result, narrow);
-}
-
 Operand::Operand(const Term& term) : value_(term) {}
 
 Term Term::Apply(std::string_view type, const Attrs& attributes) const {
-  return {*builder_, OnnxWithKernel(*builder_, type, {value_}, attributes)};
+  return {*builder_, builder_->Onnx(type, {value_}, attributes)};
 }
 
 Term Term::With(std::string_view type, Operand other, const Attrs& attributes) const {
   return {*builder_,
-          OnnxWithKernel(*builder_, type, {value_, other.Like(*builder_, value_)}, attributes)};
+          builder_->Onnx(type, {value_, other.Like(*builder_, value_)}, attributes)};
 }
 
 Term Term::To(ElementType element) const { return {*builder_, Cast(*builder_, value_, element)}; }
@@ -81,7 +23,7 @@ Term Term::To(ElementType element) const { return {*builder_, Cast(*builder_, va
 Term Term::Select(Operand then, Operand otherwise) const {
   const Value model = (then.is_number() ? otherwise : then).Like(*builder_, {});
   const Values inputs = {value_, then.Like(*builder_, model), otherwise.Like(*builder_, model)};
-  return {*builder_, OnnxWithKernel(*builder_, "Where", inputs)};
+  return {*builder_, builder_->Onnx("Where", inputs)};
 }
 
 Term Term::Affine(double scale, double shift) const {

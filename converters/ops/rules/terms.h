@@ -8,11 +8,6 @@
 
 namespace graphport::ops {
 
-// Like Builder::Onnx. Towards ONNX, it computes in a wider integer type where ONNX Runtime has no
-// kernel for a narrow one.
-Value OnnxWithKernel(Builder& builder, std::string_view type, const Values& inputs,
-                     const Attrs& attributes = {});
-
 class Term;
 
 // A value, or a number that takes the element type of what it is combined with.

@@ -16,6 +16,11 @@ bool IsModest(const Ints& values, int64_t least) {
       values, [&](int64_t value) { return value >= least && value <= kLargestExtent; });
 }
 
+// How many cells there are from the start of the last window on. The most, for an unknown size.
+int64_t LastStep(Dim dim, int64_t stride) {
+  return dim.known() && dim.size % stride != 0 ? dim.size % stride : stride;
+}
+
 // What SAME adds to the spatial axes, computed at run time, in the order of ONNX's pads.
 Values RunTimeSamePads(Builder& builder, Value x, const Window& window) {
   Ints reaches;
@@ -113,6 +118,19 @@ void Window::SplitPadding(size_t axis, int64_t total) {
   pads[axis + rank()] = total - pads[axis];
 }
 
+bool Window::MayCrop(Value x) const {
+  for (size_t i = 0; i < rank() && !has_explicit_pads(); ++i) {
+    const int64_t spare = LastStep(SpatialDim(x, i), strides[i]) - extent(i);
+    if (spare > (auto_pad == "SAME_UPPER" ? 1 : 2)) return true;
+  }
+  return false;
+}
+
+Window Window::Unambiguous(Value x) const {
+  Require(!MayCrop(x), "ONNX and its runtimes disagree on auto_pad with a stride above the kernel");
+  return *this;
+}
+
 Window Window::Checked() const {
   Require(rank() > 0 && strides.size() == rank() && dilations.size() == rank() &&
               pads.size() == 2 * rank() && IsModest(kernel, 1) && IsModest(strides, 1) &&
@@ -131,8 +149,7 @@ Window Window::Resolved(Value x) const {
   for (size_t i = 0; i < rank(); ++i) {
     const Dim dim = SpatialDim(x, i);
     if (!dim.known() && strides[i] != 1 && extent(i) != 1) return *this;
-    const bool is_uneven = dim.known() && dim.size % strides[i] != 0;
-    window.SplitPadding(i, extent(i) - (is_uneven ? dim.size % strides[i] : strides[i]));
+    window.SplitPadding(i, extent(i) - LastStep(dim, strides[i]));
   }
   window.auto_pad = "NOTSET";
   return window;

@@ -50,6 +50,11 @@ struct Window {
   // Divides `total` between the two ends as auto_pad says.
   void SplitPadding(size_t axis, int64_t total);
 
+  // Whether SAME may come to a negative pad in front, for a stride well above the kernel. ONNX
+  // Runtime then skips cells, where GE and TensorFlow start at the first.
+  bool MayCrop(Value x) const;
+  // For an ONNX node: refuses such a window.
+  Window Unambiguous(Value x) const;
   // Refuses a malformed window. Afterwards auto_pad is NOTSET, SAME_UPPER or SAME_LOWER.
   Window Checked() const;
   // With explicit pads, unless they depend on sizes that are not known.
