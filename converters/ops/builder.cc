@@ -1,9 +1,9 @@
 #include "graphport/converters/ops/builder.h"
 
 #include "graphport/converters/ops/control_flow_emitter.h"
-#include "graphport/converters/ops/translator.h"
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/kernel_gaps.h"
+#include "graphport/converters/ops/translator.h"
 
 namespace graphport::ops {
 namespace {

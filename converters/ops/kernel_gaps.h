@@ -1,4 +1,5 @@
-// The element types for which ONNX Runtime has no kernel, though a wider type gives the same result.
+// The element types for which ONNX Runtime has no kernel, though a wider type gives the same
+// result.
 #pragma once
 
 #include <optional>

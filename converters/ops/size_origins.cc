@@ -14,16 +14,16 @@ namespace {
 constexpr size_t kMostVisited = 200;
 
 // Operators of both families. These count things, so they give no negative number.
-constexpr auto kCounting = std::to_array<std::string_view>(
-    {"ArgMax", "ArgMaxV2", "ArgMin", "NonZero", "Shape", "Size"});
+constexpr auto kCounting =
+    std::to_array<std::string_view>({"ArgMax", "ArgMaxV2", "ArgMin", "NonZero", "Shape", "Size"});
 // These give none if their first input has none.
 constexpr auto kSignOfFirst = std::to_array<std::string_view>(
     {"Cast", "Expand", "Flatten", "Gather", "GatherV2", "Identity", "ReduceProd", "ReduceSum",
-     "Reshape", "Slice", "Split", "Squeeze", "StridedSliceV2", "Tile", "Transpose", "Unsqueeze"});
+     "Reshape", "Slice", "Squeeze", "StridedSliceV2", "Tile", "Transpose", "Unsqueeze"});
 // These give none if no input has any.
-constexpr auto kSignOfAll = std::to_array<std::string_view>(
-    {"Add", "Concat", "ConcatD", "Div", "Max", "Maximum", "Min", "Minimum", "Mod", "Mul", "Range",
-     "TruncateDiv"});
+constexpr auto kSignOfAll =
+    std::to_array<std::string_view>({"Add", "Concat", "ConcatD", "Div", "Max", "Maximum", "Min",
+                                     "Minimum", "Mod", "Mul", "Range", "Split", "TruncateDiv"});
 
 bool HasNoSign(ElementType element) {
   return IsUnsignedInteger(element) || element == ElementType::kBool;

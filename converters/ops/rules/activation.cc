@@ -86,9 +86,7 @@ Term Celu(Term x, float height, float width, float slope) {
 
 Term Relu(Op& /*op*/, Term x) { return IsFloat(x.element()) ? x.Apply("Relu") : x.With("Max", 0); }
 
-Term Relu6(Op& op, Term x) {
-  return {op, op.Onnx("Clip", {x, x.Number(0), x.Number(6)})};
-}
+Term Relu6(Op& op, Term x) { return {op, op.Onnx("Clip", {x, x.Number(0), x.Number(6)})}; }
 
 Term SoftplusV2(Op& op, Term x) {
   const double beta = op.Float("beta");

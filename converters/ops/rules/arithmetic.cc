@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -26,12 +27,6 @@ void SumToGe(Op& op) {
 
 void MeanToGe(Op& op) {
   op.Return(Term(op, op.Onnx("Sum", op.Inputs())) / static_cast<double>(op.input_count()));
-}
-
-Values CountedInputs(Op& op) {
-  Values values = op.Inputs("x");
-  Require(op.Int("N") == values.size(), "its N is not the number of its inputs");
-  return values;
 }
 
 // ONNX's Sum takes no integers.
@@ -125,7 +120,7 @@ Term Round(Op& op, Term x) {
           "it cannot round to ", decimals, " decimals");
   const double factor = std::pow(10.0, std::abs(decimals));
   // The scaled value would overflow 16 bits.
-  const Term wide = x.To(x.element() == kFloat64 ? kFloat64 : kFloat32);
+  const Term wide = x.To(WideFloat(x.element()));
   const Term rounded = decimals > 0 ? (wide * factor).Apply("Round") / factor
                                     : (wide / factor).Apply("Round") * factor;
   return rounded.To(x.element());

@@ -6,6 +6,7 @@
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules.h"
 #include "graphport/converters/ops/rules/formulas.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/rotary_and_gates.h"
 
 namespace graphport::ops {
@@ -37,7 +38,7 @@ Value ForEachQueryHead(Op& op, Value x, Value query) {
     if (x.size(1) == 1 || x.size(1) == query.size(1)) return x;
     return Repeated(op, x, 1, op.Int64(query.size(1) / x.size(1)), query);
   }
-  return Repeated(op, x, 1, Over(op, SizeScalar(op, query, 1), SizeScalar(op, x, 1)), query);
+  return Repeated(op, x, 1, Over(op, SizeAlong(op, query, 1), SizeAlong(op, x, 1)), query);
 }
 
 Value Scores(Op& op, Value query, Value key) {
@@ -75,7 +76,7 @@ Value MaskBias(Op& op, Value mask, Value key, ElementType element) {
 Value ScaledQuery(Op& op, Value query) {
   if (op.Has("scale")) return Scaled(op, query, op.Float("scale"));
   if (query.dim(3).known()) return Scaled(op, query, 1 / std::sqrt(query.size(3)));
-  return Over(op, query, op.Onnx("Sqrt", {Cast(op, SizeScalar(op, query, 3), kFloat32)}));
+  return Over(op, query, op.Onnx("Sqrt", {Cast(op, SizeAlong(op, query, 3), kFloat32)}));
 }
 
 // ONNX's own body loses the static sizes, and pads a short mask only in some cases.
@@ -99,7 +100,7 @@ void AttentionToGe(Op& op) {
   stages.push_back(scores);
   if (op.Optional(3)) scores = Plus(op, scores, MaskBias(op, op.In(3), key, element));
   if (op.Bool("is_causal")) {
-    const Value past = past_key ? SizeScalar(op, past_key, 2) : op.Int64(0);
+    const Value past = past_key ? SizeAlong(op, past_key, 2) : op.Int64(0);
     scores =
         Replaced(op, scores, op.Onnx("Greater", {Distances(op, query, key), past}), -kInfinity);
   }
@@ -156,8 +157,8 @@ Value Hidden(Op& op, const Fused& fused, Value query, Value key) {
   Value distances = Distances(op, query, key);
   if (mode >= kCausalFromEnd) {
     distances = Minus(op, distances,
-                      Minus(op, key_lengths ? key_lengths : SizeScalar(op, key, 2),
-                            query_lengths ? query_lengths : SizeScalar(op, query, 2)));
+                      Minus(op, key_lengths ? key_lengths : SizeAlong(op, key, 2),
+                            query_lengths ? query_lengths : SizeAlong(op, query, 2)));
   }
   const bool is_band = mode == kMaskInBand || mode == kBandFromEnd;
   hide(op.Onnx("Greater", {distances, op.Int64(is_band ? op.Int(fused.after) : 0)}));

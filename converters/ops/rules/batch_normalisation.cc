@@ -2,6 +2,7 @@
 
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules/formulas.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/normalisation.h"
 #include "graphport/converters/ops/rules/windows.h"
 
@@ -144,7 +145,7 @@ void TrainingReduceToOnnx(Op& op) {
 void TrainingUpdateToOnnx(Op& op) {
   const Value x = op.In("x");
   const int64_t channel = ChannelAxis(x.layout());
-  const Value count = Over(op, op.Onnx("Size", {x}), SizeScalar(op, x, channel));
+  const Value count = Over(op, op.Onnx("Size", {x}), SizeAlong(op, x, channel));
   const Value mean = Over(op, Flat(op, op.In("sum")), count);
   const Value variance =
       Minus(op, Over(op, Flat(op, op.In("square_sum")), count), Times(op, mean, mean));

@@ -1,4 +1,5 @@
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -24,7 +25,7 @@ void CastToGe(Op& op, ElementType to) {
   RequireConvertible(x.element(), to);
   if (saturates) {
     const double largest = to == kFloat8E5M2 ? kLargestE5M2 : kLargestE4M3;
-    x = x.To(x.element() == kFloat64 ? kFloat64 : kFloat32);
+    x = x.To(WideFloat(x.element()));
     x = Term(op, op.Onnx("Clip", {x, x.Number(-largest), x.Number(largest)}));
   }
   if (IsFloat(x.element()) && IsInteger(to) && BitWidth(to) < 8) x = x.Apply("Round");

@@ -1,6 +1,7 @@
 #include "graphport/converters/ops/dense_tensors.h"
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
@@ -53,13 +54,13 @@ void FillToOnnx(Op& op) {
 
 void FillLike(Op& op, double number) {
   const Value x = op.In("x");
-  op.Return(FilledWith(op, ShapeOf(op, x), number, x.element()));
+  op.Return(Filled(op, number, x.element(), ShapeOf(op, x)));
 }
 
 // Zeros serve whether or not it asks for them.
 void EmptyToOnnx(Op& op) {
   op.Ignore({"init"});
-  op.Return(FilledWith(op, ShapeOperand(op, "shape"), 0, op.Element("dtype")));
+  op.Return(Filled(op, 0, op.Element("dtype"), ShapeOperand(op, "shape")));
 }
 
 // Ones where the column is the row plus `offset`.

@@ -1,6 +1,7 @@
 #include "graphport/converters/ops/rules/convolution.h"
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 
 namespace graphport::ops {
 namespace {
@@ -120,7 +121,7 @@ void DeformConvToGe(Op& op) {
   const Ints sizes = {offsets.size(2), offsets.size(3)};
   const int64_t taps = ProductOf(window.kernel);
   const int64_t cells = ProductOf(sizes);
-  const ElementType element = x.element() == kFloat64 ? kFloat64 : kFloat32;
+  const ElementType element = WideFloat(x.element());
 
   Value grid = Reshape(op, Cast(op, offsets, element), {-1, taps, 2, sizes[0], sizes[1]});
   grid = Transpose(op, grid, {0, 1, 3, 4, 2});
@@ -161,7 +162,8 @@ void ConvToOnnx(Op& op) {
   Value x = conv.x;
   Window window = conv.window.Resolved(x);
   // ONNX Runtime cannot combine dilations with auto_pad.
-  if (fill != 0 || window.MayCrop(x) || (!window.has_explicit_pads() && !AllEqual(window.dilations, 1))) {
+  if (fill != 0 || window.MayCrop(x) ||
+      (!window.has_explicit_pads() && !AllEqual(window.dilations, 1))) {
     x = Padded(op, x, window, op.Constant(Ints{fill}, x.element(), {}));
     window = window.Unpadded();
   }

@@ -42,7 +42,7 @@ Value RegionsOf(Op& op, Value features) {
 }
 
 void RoiAlignToOnnx(Op& op) {
-  const std::string_view layout = op.In(0).layout() == "ND" ? "NCHW" : op.In(0).layout();
+  const std::string_view layout = LayoutOr(op.In(0), "NCHW");
   const Value x = Relayout(op, op.In(0), layout, "NCHW");
   const int64_t mode = op.Int("roi_end_mode");
   Require(mode == kOutputHalfPixel || mode == kHalfPixel, "its roi_end_mode ", mode,

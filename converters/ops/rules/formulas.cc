@@ -1,6 +1,7 @@
 #include "graphport/converters/ops/rules/formulas.h"
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
 namespace {
@@ -65,14 +66,8 @@ Value SizeList(Builder& builder, Value value, int64_t axis) {
   return builder.Onnx("Gather", {ShapeOf(builder, value), builder.Int64s({value.Axis(axis)})});
 }
 
-Value SizeScalar(Builder& builder, Value value, int64_t axis) {
-  if (value.dim(axis).known()) return builder.Int64(value.size(axis));
-  return builder.Onnx("Gather", {ShapeOf(builder, value), builder.Int64(value.Axis(axis))});
-}
-
 Value Positions(Builder& builder, Value value, int64_t axis) {
-  return builder.Onnx("Range",
-                      {builder.Int64(0), SizeScalar(builder, value, axis), builder.Int64(1)});
+  return CountTo(builder, SizeAlong(builder, value, axis));
 }
 
 Value Repeated(Builder& builder, Value value, int64_t axis, Value times, Value like) {
@@ -100,6 +95,20 @@ Value Flat(Builder& builder, Value value) {
 Value Reduced(Builder& builder, std::string_view type, Value value, const Ints& axes) {
   Require(!axes.empty(), "it has no axes to reduce");
   return builder.Onnx(type, {value, builder.Int64s(axes)});
+}
+
+ElementType WideFloat(ElementType element) {
+  return element == ElementType::kFloat64 ? element : ElementType::kFloat32;
+}
+
+Values CountedInputs(Op& op) {
+  Values values = op.Inputs("x");
+  Require(!op.Has("N") || op.Int("N") == values.size(), "its N is not the number of its inputs");
+  return values;
+}
+
+std::string_view LayoutOr(Value x, std::string_view otherwise) {
+  return x.layout() == "ND" ? otherwise : x.layout();
 }
 
 int64_t ChannelAxis(std::string_view layout) {

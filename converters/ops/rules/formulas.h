@@ -26,9 +26,9 @@ Values EqualParts(Builder& builder, Value value, int64_t axis, int64_t count);
 Value Slice(Builder& builder, Value value, int64_t axis, int64_t start, int64_t end,
             int64_t step = 1);
 
-// As an int64 list of one, or as a scalar; a constant if it is known.
+// As an int64 list of one; a constant if it is known.
 Value SizeList(Builder& builder, Value value, int64_t axis);
-Value SizeScalar(Builder& builder, Value value, int64_t axis);
+
 // 0, 1, ... for each place along the axis, as int64.
 Value Positions(Builder& builder, Value value, int64_t axis);
 
@@ -43,6 +43,12 @@ Value Flat(Builder& builder, Value value);
 // `type` is an ONNX reduction. The axes are kept.
 Value Reduced(Builder& builder, std::string_view type, Value value, const Ints& axes);
 
+// float64 for itself, and otherwise float32.
+ElementType WideFloat(ElementType element);
+// A GE node's repeated input `x`, checked against its attribute N.
+Values CountedInputs(Op& op);
+// For a GE operator without a data_format.
+std::string_view LayoutOr(Value x, std::string_view otherwise);
 // The axis of the channels, in a layout that has them second or last.
 int64_t ChannelAxis(std::string_view layout);
 

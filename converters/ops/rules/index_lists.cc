@@ -106,14 +106,15 @@ Value ReshapeExactly(Builder& builder, Value x, Value shape) {
   return builder.Onnx("Reshape", {x, shape}, {{"allowzero", may_have_zero}});
 }
 
-Value FilledWith(Builder& builder, Value shape, double number, ElementType element) {
-  return builder.Onnx("ConstantOfShape", {shape},
-                      {{"value", builder.Constant(Numbers{number}, element, {1}).constant()}});
-}
-
 ElementType WidenedForKernels(ElementType element) {
   if (element == kFloat16 || element == kBfloat16) return kFloat32;
   return IsInteger(element) && BitWidth(element) < 64 ? kInt64 : element;
+}
+
+ElementType IndexElement(Op& op, std::string_view attribute) {
+  const ElementType element = op.Element(attribute);
+  Require(element == kInt32 || element == kInt64, "its ", attribute, " is neither int32 nor int64");
+  return element;
 }
 
 Value ListOperand(Op& op, std::string_view name) {

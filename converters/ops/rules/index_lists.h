@@ -39,11 +39,12 @@ Ints UndoPermutation(const Ints& permutation);
 
 // A 0 in `shape` is a size of 0.
 Value ReshapeExactly(Builder& builder, Value x, Value shape);
-Value FilledWith(Builder& builder, Value shape, double number, ElementType element);
 
 // ONNX Runtime has few kernels for the narrow types, so some operators compute in this one.
 ElementType WidenedForKernels(ElementType element);
 
+// The type that an attribute of a GE node gives its indices.
+ElementType IndexElement(Op& op, std::string_view attribute);
 // An int64 list from GE's input, or from the attribute that replaces it in a D variant.
 Value ListOperand(Op& op, std::string_view name);
 // The sizes in the descriptor of an output, where the dump gives them. Unknown ones are -1.

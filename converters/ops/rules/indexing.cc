@@ -158,7 +158,8 @@ void AddIndexingRules(Rules& rules) {
   rules.FromOnnx("Gather", "GatherV2", GatherToGe);
   rules.FromOnnx("GatherElements", "GatherElements", [](Op& op) {
     const int64_t axis = op.Int("axis");
-    op.ReturnGe("GatherElements", {op.In(0), IndicesFromFront(op, op.In(1), op.In(0), axis)}, {{"dim", axis}});
+    op.ReturnGe("GatherElements", {op.In(0), IndicesFromFront(op, op.In(1), op.In(0), axis)},
+                {{"dim", axis}});
   });
   rules.FromOnnx("GatherND", "GatherNd", GatherNdToGe);
   rules.FromOnnx("OneHot", "OneHot", OneHotToGe);

@@ -3,6 +3,7 @@
 
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules/data_movement.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
@@ -22,23 +23,17 @@ int64_t ChangedAxis(Op& op, std::string_view name, Value x) {
   return given.single_int("axis");
 }
 
-Values Parts(Op& op) {
-  const Values parts = op.Inputs("x");
-  Require(!op.Has("N") || op.Int("N") == parts.size(), "its N is not the number of its inputs");
-  return parts;
-}
-
 void ConcatToGe(Op& op) {
   op.ReturnGe("ConcatD", op.Inputs(), {{"concat_dim", op.Int("axis")}, {"N", op.input_count()}});
 }
 
 void ConcatToOnnx(Op& op) {
-  const Values parts = Parts(op);
+  const Values parts = CountedInputs(op);
   op.Return(op.Onnx("Concat", parts, {{"axis", ChangedAxis(op, "concat_dim", parts[0])}}));
 }
 
 void PackToOnnx(Op& op) {
-  Values parts = Parts(op);
+  Values parts = CountedInputs(op);
   const int64_t axis = op.Int("axis");
   for (Value& part : parts) part = Unsqueeze(op, part, {axis});
   op.Return(op.Onnx("Concat", parts, {{"axis", axis}}));

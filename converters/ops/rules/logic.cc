@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -19,7 +20,7 @@ void IsInfToGe(Op& op) {
 }
 
 // Older opsets test only wide floats for infinity, and none tests integers.
-Term Testable(Term x) { return x.To(x.element() == kFloat64 ? kFloat64 : kFloat32); }
+Term Testable(Term x) { return x.To(WideFloat(x.element())); }
 
 Term IsFinite(Op& /*op*/, Term x) { return Testable(x).Apply("Abs") < INFINITY; }
 

@@ -155,8 +155,7 @@ void EinsumToGe(Op& op) {
 }
 
 void EinsumToOnnx(Op& op) {
-  const Values operands = op.Inputs("x");
-  Require(op.Int("N") == operands.size(), "its N is not the number of its inputs");
+  const Values operands = CountedInputs(op);
   op.Return(op.Onnx("Einsum", operands, {{"equation", op.String("equation")}}));
 }
 

@@ -2,6 +2,7 @@
 
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules/formulas.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/windows.h"
 
 namespace graphport::ops {
@@ -52,7 +53,7 @@ void GroupNormToGe(Op& op) {
   // Before opset 21 there is a scale and a bias for each group.
   const auto per_channel = [&](Value value) {
     if (op.opset() >= 21) return value;
-    const Value size = Over(op, SizeScalar(op, x, 1), op.Int64(groups));
+    const Value size = Over(op, SizeAlong(op, x, 1), op.Int64(groups));
     return op.Onnx("Gather", {value, Over(op, Positions(op, x, 1), size)});
   };
   const Type* const statistic = op.pool().TensorType(x.element(), Shape({x.dim(0), Dim{groups}}));
@@ -154,7 +155,7 @@ void LrnToGe(Op& op) {
 }
 
 void LrnToOnnx(Op& op) {
-  const std::string_view layout = op.In(0).layout() == "ND" ? "NCHW" : op.In(0).layout();
+  const std::string_view layout = LayoutOr(op.In(0), "NCHW");
   const int64_t radius = op.Int("depth_radius");
   Require(radius >= 0 && radius < INT32_MAX, "its depth_radius is out of range");
   const int64_t size = (2 * radius) + 1;
@@ -216,7 +217,7 @@ void AddNormalisationRules(Rules& rules) {
   for (const std::string_view type : {"GroupNorm", "GroupNormV2", "GroupNormSilu"})
     rules.FromGe(type, "ReduceMean and arithmetic", GroupNormToOnnx);
   for (const std::string_view type : {"MVN", "MVNV2"})
- rules.FromGe(type, "ReduceMean and arithmetic", MeanVarianceToOnnx, Evidence::kInferred);
+    rules.FromGe(type, "ReduceMean and arithmetic", MeanVarianceToOnnx, Evidence::kInferred);
   rules.FromGe("L2Normalize", "ReduceSumSquare and arithmetic", L2NormalizeToOnnx);
   rules.FromGe("LRN", "LRN", LrnToOnnx);
 }

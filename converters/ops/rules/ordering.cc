@@ -1,6 +1,7 @@
 // Operators that find the largest or smallest elements, and where they are.
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/reduction.h"
 #include "graphport/converters/ops/rules/terms.h"
 
@@ -22,12 +23,6 @@ void ArgToGe(Op& op, std::string_view ge) {
   }
   if (!op.Bool("keepdims")) return op.ReturnGe(ge, {x, op.Int32(axis)}, {{"dtype", kInt64}});
   op.Return(Unsqueeze(op, op.Onnx(op.type(), {x}, {{"axis", axis}, {"keepdims", false}}), {axis}));
-}
-
-ElementType IndexElement(Op& op, std::string_view attribute) {
-  const ElementType element = op.Element(attribute);
-  Require(element == kInt32 || element == kInt64, "its ", attribute, " is neither int32 nor int64");
-  return element;
 }
 
 int64_t ArgAxis(Op& op) {

@@ -3,6 +3,7 @@
 
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules/formulas.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/pooling.h"
 
 namespace graphport::ops {
@@ -69,21 +70,9 @@ bool RoundsUp(Op& op, std::string_view padding) {
   return padding != "VALID" && op.Bool("ceil_mode");
 }
 
-// For operators without a data_format.
-std::string_view LayoutOr(Value x, std::string_view otherwise) {
-  return x.layout() == "ND" ? otherwise : x.layout();
-}
-
 Value ProductOfSizes(Builder& builder, Value x, int64_t first_axis) {
   return builder.Onnx("ReduceProd",
                       {Slice(builder, ShapeOf(builder, x), 0, first_axis, INT64_MAX)});
-}
-
-Value AsIndexType(Op& op, Value indices, std::string_view attribute) {
-  const ElementType element = op.Element(attribute);
-  Require(element == ElementType::kInt32 || element == ElementType::kInt64, "its ", attribute,
-          " is not an index type");
-  return Cast(op, indices, element);
 }
 
 void TensorFlowPoolToOnnx(Op& op) {
@@ -105,7 +94,7 @@ void TensorFlowPoolToOnnx(Op& op) {
   indices = IndicesIntoTranspose(op, indices, node.x(), LayoutPermutation("NCHW", "NHWC"));
   if (!op.Bool("include_batch_in_index"))
     indices = op.Onnx("Mod", {indices, ProductOfSizes(op, node.x(), 1)});
-  node.Set(1, AsIndexType(op, indices, "Targmax"));
+  node.Set(1, Cast(op, indices, IndexElement(op, "Targmax")));
 }
 
 void PaddedPoolToOnnx(Op& op) {
@@ -181,8 +170,8 @@ void TorchMaxPoolToOnnx(Op& op) {
   pooling.window.dilations = node.List("dilation");
   op.Ignore({"dtype"});
   if (const Value indices = node.Return(pooling))
-    node.Set(1,
-             AsIndexType(op, op.Onnx("Mod", {indices, ProductOfSizes(op, node.x(), 2)}), "dtype"));
+    node.Set(1, Cast(op, op.Onnx("Mod", {indices, ProductOfSizes(op, node.x(), 2)}),
+                     IndexElement(op, "dtype")));
 }
 
 // Cell i of n covers the input from floor(i * size / n) to ceil((i + 1) * size / n).

@@ -317,7 +317,8 @@ void AddQuantisationRules(Rules& rules) {
   rules.FromGe("AscendDequant", "Cast, Mul", AscendDequantToOnnx);
   rules.FromGe("AscendRequant", "Mul, Round, Clip, Cast", AscendRequantToOnnx, kInferred);
   rules.FromGe("QuantBatchMatmulV3", "MatMulInteger and arithmetic", QuantMatMulToOnnx);
-  rules.FromGe("WeightQuantBatchMatmulV2", "MatMul and arithmetic", WeightQuantMatMulToOnnx, kInferred);
+  rules.FromGe("WeightQuantBatchMatmulV2", "MatMul and arithmetic", WeightQuantMatMulToOnnx,
+               kInferred);
 }
 
 }  // namespace graphport::ops

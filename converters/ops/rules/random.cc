@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/terms.h"
 
 namespace graphport::ops {
@@ -39,8 +40,6 @@ Attrs OnnxSeeds(Op& op) {
 ElementType ElementOr(Op& op, Value like) {
   return op.Has("dtype") ? op.Element("dtype") : like.element();
 }
-
-ElementType WideFloat(ElementType element) { return element == kFloat64 ? kFloat64 : kFloat32; }
 
 Term DrawInGe(Op& op, std::string_view type, Value like, ElementType element) {
   return {op, op.Ge(type, {ShapeOf(op, like)}, WithGeSeeds(op, element),

@@ -5,6 +5,7 @@
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules.h"
 #include "graphport/converters/ops/rules/formulas.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
 namespace {
@@ -132,7 +133,7 @@ Values Loop(Op& op, const Layer& layer, size_t recorded = 0) {
   const Values biases = in[kBias] ? EqualParts(op, in[kBias], 0, 2) : Values(2);
   const Value from_x = Plus(op, op.Onnx("MatMul", {in[kX], SwapLastAxes(op, in[kW])}), biases[0]);
   const Value recurrence = SwapLastAxes(op, in[kR]);
-  const Value steps = SizeScalar(op, in[kX], 0);
+  const Value steps = SizeAlong(op, in[kX], 0);
   const Value lengths =
       in[kLengths] ? Unsqueeze(op, Cast(op, in[kLengths], ElementType::kInt64), {1}) : Value();
   const auto zeros = [&](const Values& sizes) {

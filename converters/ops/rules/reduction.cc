@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/terms.h"
 
@@ -89,7 +90,7 @@ void NormToGe(Op& op, int p) {
         {{"p", p}, {"axes", *axes}, {"keepdim", op.Bool("keepdims")}, {"epsilon", 0}});
   }
   if (p == 1) return op.Return(ReduceInGe(op, "ReduceSum", x.Apply("Abs")));
-  const ElementType narrowest = x.element() == kFloat64 ? kFloat64 : kFloat32;
+  const ElementType narrowest = WideFloat(x.element());
   const Term wide = x.To(IsFloat(x.element()) ? narrowest : kFloat64);
   op.Return(ReduceInGe(op, "ReduceSum", wide * wide).Apply("Sqrt").To(x.element()));
 }
@@ -244,7 +245,7 @@ void MomentsToOnnx(Op& op, bool takes_root, int64_t correction) {
   Term count(op, op.Int64(1));
   for (const int64_t axis : extent.known ? *extent.known : Iota(0, op.In(0).rank()))
     count = count * AxisSize(op, x, axis);
-  const ElementType wide = x.element() == kFloat64 ? kFloat64 : kFloat32;
+  const ElementType wide = WideFloat(x.element());
   const Term divisor = (count - op.Int64(correction)).To(wide).With("Max", 0);
   const Term variance = ReduceInOnnx(op, "ReduceSumSquare", deviation.To(wide), extent) / divisor;
   op.Return((takes_root ? variance.Apply("Sqrt") : variance).To(x.element()));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/windows.h"
 
 namespace graphport::ops {
@@ -261,7 +262,7 @@ void TensorFlowResizeToOnnx(Op& op) {
 
 void TorchResizeToOnnx(Op& op, std::string_view mode, size_t rank) {
   const std::string_view standard = ChannelsFirst(rank);
-  const std::string_view layout = op.In("x").layout() == "ND" ? standard : op.In("x").layout();
+  const std::string_view layout = LayoutOr(op.In("x"), standard);
   const Value size =
       op.Optional("size") ? AsInt64List(op, op.In("size")) : op.Int64s(op.IntList("output_size"));
   Require(size.sizes() == Ints{static_cast<int64_t>(rank)}, "its size needs ", rank, " entries");
@@ -275,7 +276,7 @@ void TorchResizeToOnnx(Op& op, std::string_view mode, size_t rank) {
 
 // Caffe's layer: `scale` multiplies the values.
 void UpsampleToOnnx(Op& op) {
-  const std::string_view layout = op.In(0).layout() == "ND" ? "NCHW" : op.In(0).layout();
+  const std::string_view layout = LayoutOr(op.In(0), "NCHW");
   const Ints strides = {1, 1, op.Int("stride_h"), op.Int("stride_w")};
   Require(std::ranges::min(strides) > 0, "its strides must be positive");
   Value y = op.Onnx(

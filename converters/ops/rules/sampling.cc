@@ -1,4 +1,5 @@
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/resize.h"
 #include "graphport/converters/ops/rules/terms.h"
@@ -87,7 +88,7 @@ Value ResizeAxis(Builder& builder, const Resizing& resizing, Value x, int64_t ax
 
 // Each cell's position, from -1 to 1, goes through the matrix of its image.
 void AffineGridToGe(Op& op) {
-  const ElementType element = op.In(0).element() == kFloat64 ? kFloat64 : kFloat32;
+  const ElementType element = WideFloat(op.In(0).element());
   const Value theta = Cast(op, op.In(0), element);
   const int64_t rank = op.In(1).is_static() ? op.In(1).size(0) - 2 : theta.size(1);
   Require(rank == 2 || rank == 3, "its grid needs two or three axes");

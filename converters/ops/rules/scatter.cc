@@ -3,6 +3,7 @@
 
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules/data_movement.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/size_origins.h"
 
@@ -24,7 +25,9 @@ Value CopyOf(Op& op, Value x) { return op.Ge("TensorMove", {x}, {}, x.type()); }
 
 void ScatterElementsToGe(Op& op) {
   const int64_t axis = op.Int("axis");
-  op.ReturnGe("ScatterElements", {op.In(0), IndicesFromFront(op, op.In(1), op.In(0), axis), op.In(2)}, {{"axis", axis}, {"reduction", Reduction(op)}});
+  op.ReturnGe("ScatterElements",
+              {op.In(0), IndicesFromFront(op, op.In(1), op.In(0), axis), op.In(2)},
+              {{"axis", axis}, {"reduction", Reduction(op)}});
 }
 
 void ScatterElementsToOnnx(Op& op) {
@@ -107,7 +110,7 @@ constexpr auto kScatterForms = std::to_array<ScatterForm>({
 
 void ScatterNdToOnnx(Op& op) {
   const Value updates = op.In("x");
-  const Value zeros = FilledWith(op, ShapeOperand(op, "shape"), 0, updates.element());
+  const Value zeros = Filled(op, 0, updates.element(), ShapeOperand(op, "shape"));
   op.Return(ScatterTuples(op, zeros, op.In("indices"), updates, "add"));
 }
 
@@ -142,7 +145,7 @@ void TensorScatterToGe(Op& op) {
   const Value cache = op.In(0);
   const int64_t axis = SequenceAxis(op);
   const Value starts =
-      op.Optional(2) ? op.In(2) : FilledWith(op, SizesBetween(op, cache, 0, 1), 0, kInt64);
+      op.Optional(2) ? op.In(2) : Filled(op, 0, kInt64, SizesBetween(op, cache, 0, 1));
   const std::string_view mode = op.String("mode");
   if (mode == "circular") return op.Return(WriteToCache(op, cache, starts, op.In(1), axis, true));
   Require(mode == "linear", "its mode ", mode, " is not supported");

@@ -1,6 +1,7 @@
 // Operators that keep some elements: by a mask, by their place in a matrix, or for being distinct.
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules/data_movement.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/index_lists.h"
 
 namespace graphport::ops {
@@ -12,8 +13,6 @@ using enum Evidence;
 const Type* ListType(Op& op, ElementType element, Dim length = {}) {
   return op.pool().TensorType(element, Shape{length});
 }
-
-Value Flat(Op& op, Value x) { return x.has_rank() && x.rank() == 1 ? x : Reshape(op, x, {-1}); }
 
 // GE gives a row for each element unless it is transposed. ONNX gives a column.
 Value Coordinates(Op& op, bool is_transposed) {
@@ -75,7 +74,7 @@ Value RankSlices(Op& op, Value x, int64_t axis) {
   const Value count = SizeAlong(op, rows, 0);
   const Value width = SizeAlong(op, rows, 1);
   return op.While(
-      {op.Int64(0), FilledWith(op, SizesBetween(op, rows, 0, 1), 0, kInt64)},
+      {op.Int64(0), Filled(op, 0, kInt64, SizesBetween(op, rows, 0, 1))},
       [&](const Values& state) { return op.Onnx("Less", {state[0], width}); },
       [&](const Values& state) {
         const Value column = op.Onnx("Gather", {rows, state[0]}, {{"axis", 1}});

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/formulas.h"
 #include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/terms.h"
 
@@ -36,7 +37,7 @@ struct Transform {
 Value Fourier(Op& op, Value signal, const Transform& transform) {
   const int64_t parts = signal.size(-1);
   Require(parts == 1 || parts == 2, "the last size of its signal is neither 1 nor 2");
-  const ElementType element = signal.element() == kFloat64 ? kFloat64 : kFloat32;
+  const ElementType element = WideFloat(signal.element());
   Term x = Term(op, signal).To(element);
   Term given = AxisSize(op, signal, -2);
   const Term natural = transform.gives_reals() ? (given - 1) * 2 : given;

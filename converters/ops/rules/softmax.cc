@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "graphport/converters/ops/idioms.h"
+#include "graphport/converters/ops/rules/index_lists.h"
 #include "graphport/converters/ops/rules/normalisation.h"
 
 namespace graphport::ops {
@@ -34,11 +35,9 @@ void SoftmaxToOnnx(Op& op) {
   const auto joint = std::ranges::stable_partition(
       order, [&](int64_t axis) { return std::ranges::count(axes, axis) == 0; });
   const int64_t kept = joint.begin() - order.begin();
-  Ints inverse(order.size());
-  for (size_t i = 0; i < order.size(); ++i) inverse[order[i]] = static_cast<int64_t>(i);
   x = Transpose(op, x, order);
   const Value y = op.Onnx(type, {op.Onnx("Flatten", {x}, {{"axis", kept}})}, {{"axis", 1}});
-  op.Return(Transpose(op, ReshapeLike(op, y, x), inverse));
+  op.Return(Transpose(op, ReshapeLike(op, y, x), UndoPermutation(order)));
 }
 
 void HardmaxToGe(Op& op) {

@@ -14,8 +14,7 @@ Term Term::Apply(std::string_view type, const Attrs& attributes) const {
 }
 
 Term Term::With(std::string_view type, Operand other, const Attrs& attributes) const {
-  return {*builder_,
-          builder_->Onnx(type, {value_, other.Like(*builder_, value_)}, attributes)};
+  return {*builder_, builder_->Onnx(type, {value_, other.Like(*builder_, value_)}, attributes)};
 }
 
 Term Term::To(ElementType element) const { return {*builder_, Cast(*builder_, value_, element)}; }

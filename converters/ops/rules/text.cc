@@ -1,6 +1,7 @@
 // Operators on strings, and n-gram counting.
 #include "graphport/converters/ops/idioms.h"
 #include "graphport/converters/ops/rules.h"
+#include "graphport/converters/ops/rules/formulas.h"
 
 namespace graphport::ops {
 namespace {
@@ -18,8 +19,7 @@ void StringConcatToGe(Op& op) {
 }
 
 void StringJoinToOnnx(Op& op) {
-  const Values parts = op.Inputs("x");
-  Require(op.Int("N") == parts.size(), "its N is not the number of its inputs");
+  const Values parts = CountedInputs(op);
   const std::string_view text = op.pool().Copy(op.String("separator"));
   const Value separator = op.Constant(op.pool().NewTensor(
       op.pool().TensorType(ElementType::kString, Shape()),

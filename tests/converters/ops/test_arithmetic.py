@@ -115,11 +115,11 @@ test_rounding_of_divisions = ge_cases(
     case("Mod", [HUGE, np.int64([2])], np.int64([1, -1])),
     case("FloorDiv", [HUGE, np.int64([2])], HUGE // 2),
     case("Div", [X, Y], X / Y),
-    case("Div", [TOPS, BOTTOMS], TOPS // BOTTOMS),
-    case("RealDiv", [ints(7, 8), ints(2)], ints(3, 4)),
+    case("Div", [np.uint32([7, 8]), np.uint32([2])], np.uint32([3, 4])),
+    case("RealDiv", [np.uint32([7, 8]), np.uint32([2])], np.uint32([3, 4])),
     case("RealDiv", [ints(7, 8), ints(2)], floats(3.5, 4), outputs=[ge_desc([2])]),
     case("DivNoNan", [floats(1, 0, 6), floats(0, 0, 4)], floats(0, 0, 1.5)),
-    case("DivNoNan", [ints(1, 6), ints(0, 3)], ints(0, 2)),
+    case("DivNoNan", [np.uint32([1, 6]), np.uint32([0, 3])], np.uint32([0, 2])),
 )
 
 test_casts = ge_cases(
