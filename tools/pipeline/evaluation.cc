@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/converters/onnx/header.h"
+#include "graphport/converters/ops/type_algebra.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/tools/runtime/runnable.h"
 
@@ -72,12 +73,18 @@ absl::Status Evaluator::RunInOneSession(absl::Span<const Computation* const> com
   ABSL_ASSIGN_OR_RETURN(runtime::Runnable runnable, runtime::MakeRunnable(std::move(model)));
   ABSL_ASSIGN_OR_RETURN(const std::vector<runtime::Datum> data,
                         runnable.session.Run({}, runnable.outputs, pool));
-  for (size_t i = 0; i < results.size(); ++i) results[i]->tensor = data[i].tensors.front();
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Tensor* const tensor = data[i].tensors.front();
+    const Type& expected = *results[i]->type;
+    // Where ONNX Runtime and ONNX disagree on a type, the node stays.
+    if (tensor->type->element == expected.element && ops::ShapesAgree(*tensor->type, expected))
+      results[i]->tensor = tensor;
+  }
   return absl::OkStatus();
 }
 
 absl::Status Evaluator::Evaluate(absl::Span<const Computation* const> computations, Pool& pool) {
-  // ONNX Runtime takes more than linear time to load a graph with many outputs.
+  // This bounds what one failure costs.
   constexpr size_t kMostInSession = 2048;
   if (failures_ >= kMostFailures) return absl::OkStatus();
   std::vector<const Computation*> ready;
@@ -95,7 +102,7 @@ absl::Status Evaluator::Evaluate(absl::Span<const Computation* const> computatio
   }
   if (ready.empty()) return absl::OkStatus();
   if (ready.size() <= kMostInSession) {
-    const absl::Status status = RunInOneSession(ready, pool);
+    absl::Status status = RunInOneSession(ready, pool);
     if (status.ok() || !absl::IsInvalidArgument(status)) return status;
     ++failures_;
     if (ready.size() == 1) {

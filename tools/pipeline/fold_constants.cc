@@ -82,6 +82,14 @@ bool HasControlEdges(const Graph& graph, NodeId id) {
   return !graph.control_inputs(id).empty() || !graph.control_outputs(id).empty();
 }
 
+void EraseIfUnusedConstant(Graph& graph, NodeId id) {
+  if (!graph.contains(id) || HasControlEdges(graph, id)) return;
+  const Node& node = graph.node(id);
+  const bool is_constant =
+      node.role == Role::kConstant || (node.type == "Constant" && node.dialect.empty());
+  if (is_constant && !node.outputs[0].used()) graph.EraseNode(id);
+}
+
 const Tensor* CopyOf(const Tensor& tensor, Pool& pool) {
   const absl::Span<std::string_view> strings = pool.CopyArray(tensor.payload.strings);
   for (std::string_view& string : strings) string = pool.Copy(string);
@@ -112,6 +120,9 @@ class Round {
       Apply(fold);
       changed = true;
     }
+    for (const auto& [graph, id] : ranges_) {
+      if (graph->contains(id)) changed |= MakeLimitsScalar(*graph, id);
+    }
     return changed;
   }
 
@@ -135,6 +146,7 @@ class Round {
   void Visit(Graph& graph, NodeId id, ValueStates inputs, ValueStates outputs) {
     const Node& node = graph.node(id);
     if (node.role == Role::kCapture || outputs.empty()) return;
+    if (node.type == "Range" && node.dialect.empty()) ranges_.emplace_back(&graph, id);
     // Cutting a value off from its producers must not cut the path from a control edge.
     const auto is_ordered = [&](const ValueState* input) { return ordered_.contains(input); };
     if (!graph.control_inputs(id).empty() || std::ranges::any_of(inputs, is_ordered)) {
@@ -221,13 +233,26 @@ class Round {
     std::vector<NodeId> sources;
     for (const Input& input : node.inputs) sources.push_back(input.source.node);
     graph.EraseNode(fold.id);
-    for (const NodeId id : sources) {
-      if (!graph.contains(id) || HasControlEdges(graph, id)) continue;
-      const Node& source = graph.node(id);
-      const bool is_constant =
-          source.role == Role::kConstant || (source.type == "Constant" && source.dialect.empty());
-      if (is_constant && !source.outputs[0].used()) graph.EraseNode(id);
+    for (const NodeId id : sources) EraseIfUnusedConstant(graph, id);
+  }
+
+  // ONNX's own function bodies give Range lists of one, which it rejects once they are constants.
+  bool MakeLimitsScalar(Graph& graph, NodeId range) {
+    bool changed = false;
+    for (uint32_t i = 0; i < graph.node(range).inputs.size(); ++i) {
+      const ValueId source = graph.input({range, i}).source;
+      const Tensor* const list = source ? ConstantOf(graph.node(source.node)) : nullptr;
+      if (list == nullptr || ElementCount(*list->type) != 1 || list->type->shape->empty() ||
+          HasControlEdges(graph, source.node)) {
+        continue;
+      }
+      const Type* const scalar = graph.pool().TensorType(list->type->element, Shape());
+      const Tensor* const limit = graph.pool().NewTensor(scalar, list->payload);
+      graph.Connect(AddConstant(graph, limit, graph.output(source).name), {range, i});
+      EraseIfUnusedConstant(graph, source.node);
+      changed = true;
     }
+    return changed;
   }
 
   Model& model_;
@@ -237,6 +262,7 @@ class Round {
   Pool results_;
   std::deque<Operand> operands_;
   std::vector<Fold> folds_;
+  std::vector<std::pair<Graph*, NodeId>> ranges_;
   absl::flat_hash_map<const ValueState*, Operand*> known_;
   absl::flat_hash_set<const ValueState*> ordered_;
 };

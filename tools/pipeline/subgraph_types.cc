@@ -90,6 +90,17 @@ Types ScanTypes(Attributes attributes, Types inputs, SubgraphTyper results_of, P
   return types;
 }
 
+// Opset 8 has the sequences' lengths first, and a batch axis in front of everything else.
+Types BatchedScanTypes(Attributes attributes, const Types& inputs, SubgraphTyper results_of,
+                       Pool& pool) {
+  Dim batch;
+  Types samples;
+  for (size_t i = 1; i < inputs.size(); ++i) samples.push_back(Sliced(inputs[i], 0, batch, pool));
+  Types types = ScanTypes(attributes, samples, results_of, pool);
+  for (const Type*& type : types) type = Stacked(type, 0, batch, pool);
+  return types;
+}
+
 Types SequenceMapTypes(Types inputs, SubgraphTyper results_of, Pool& pool) {
   for (const Type*& type : inputs) {
     if (type != nullptr && type->kind == TypeKind::kSequence) type = type->contained;
@@ -108,8 +119,9 @@ Types TypesThroughSubgraphs(std::string_view type, int opset, Attributes attribu
   constexpr int kFirstScanWithoutBatch = 9;
   if (type == "If") return IfTypes(results_of, pool);
   if (type == "Loop") return LoopTypes(inputs, results_of, pool);
-  if (type == "Scan" && opset >= kFirstScanWithoutBatch)
-    return ScanTypes(attributes, inputs, results_of, pool);
+  if (type == "Scan" && opset < kFirstScanWithoutBatch)
+    return BatchedScanTypes(attributes, inputs, results_of, pool);
+  if (type == "Scan") return ScanTypes(attributes, inputs, results_of, pool);
   return type == "SequenceMap" ? SequenceMapTypes(inputs, results_of, pool) : Types();
 }
 

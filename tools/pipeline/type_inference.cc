@@ -179,6 +179,9 @@ class Inference {
     for (size_t i = 0; i < std::max(inputs.size(), own->min_inputs); ++i) {
       if (is_missing(i) && !ops::IsOptionalInput(*own, i)) return {};
     }
+    // ONNX's inference assumes another default than its definition gives.
+    if (node.type == "STFT" && !attributes.Has("onesided"))
+      attributes = pool_.With(attributes, "onesided", int64_t{1});
     ops::OpCall call{.type = node.type, .attributes = attributes};
     for (ValueState* input : inputs) call.inputs.emplace_back(input);
     std::vector<ops::Inferred> inferred =

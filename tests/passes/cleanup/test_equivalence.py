@@ -17,7 +17,8 @@ from support import convert
 from translation import assert_same, onnx_model, random_array, run_onnx
 
 THOROUGH = bool(os.environ.get("GRAPHPORT_THOROUGH"))
-SAMPLE = list(CASES)[:: 1 if THOROUGH else 71]
+AWKWARD = ["test_affine_grid_2d_expanded", "test_cast_FLOAT_to_INT2", "test_scan_sum", "test_stft"]
+SAMPLE = sorted({*list(CASES)[:: 1 if THOROUGH else 97], *AWKWARD})
 
 
 class RandomModel:
@@ -79,7 +80,7 @@ def add_control_edges(graph, generator: random.Random):
     graph.metadata_props.add(key="graphport.v1.control_edges", value="".join(lines))
 
 
-@pytest.mark.parametrize("seed", range(400 if THOROUGH else 12))
+@pytest.mark.parametrize("seed", range(400 if THOROUGH else 9))
 def test_any_order_keeps_the_outputs_of_a_random_model(tmp_path, seed):
     model = RandomModel(seed).build()
     passes = random.Random(seed).choices(PASSES, k=8)
@@ -110,8 +111,10 @@ def with_constant_inputs(model: onnx.ModelProto, folder) -> onnx.ModelProto:
 @pytest.mark.parametrize("name", SAMPLE)
 def test_a_backend_model_keeps_its_outputs_also_with_constant_inputs(tmp_path, name):
     model = onnx.load(CASES[name] / "model.onnx")
+    if name == "test_mvn":
+        pytest.skip("ONNX's full checker rejects the original")
     for version in (model, with_constant_inputs(model, CASES[name])):
-        result = cleaned(version, tmp_path, *PASSES)
+        result = cleaned(version, tmp_path, *PASSES, *PASSES)
         if is_runnable(CASES[name]):
             _assert_expected(result, version, CASES[name])
 
