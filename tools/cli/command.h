@@ -20,11 +20,13 @@ struct Command {
 };
 
 // Each adds its subcommand to `app`.
+Command AddBench(CLI::App& app);
 Command AddConvert(CLI::App& app);
 Command AddMerge(CLI::App& app);
 Command AddOperators(CLI::App& app);
 Command AddPasses(CLI::App& app);
 Command AddSplit(CLI::App& app);
+Command AddTune(CLI::App& app);
 Command AddVerify(CLI::App& app);
 
 inline void AddInputShapes(CLI::App& command, std::string& shapes) {

@@ -38,7 +38,8 @@ ExitStatus Run(int argc, char** argv) {
       "  graphport convert --help\n\n"
       "Exit status: 0 on success, 1 if the answer is no, 2 on an error.");
   const std::vector<Command> commands = {AddConvert(app),   AddVerify(app), AddPasses(app),
-                                         AddOperators(app), AddSplit(app),  AddMerge(app)};
+                                         AddOperators(app), AddSplit(app),  AddMerge(app),
+                                         AddTune(app),      AddBench(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

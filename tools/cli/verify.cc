@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 #include <memory>
 
@@ -62,8 +63,24 @@ absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
 
 }  // namespace
 
-std::vector<CLI::Option*> AddVerifyOptions(CLI::App& command, runtime::VerifyOptions& options) {
+std::vector<CLI::Option*> AddTolerance(CLI::App& command, runtime::Tolerance& tolerance) {
   return {
+      command
+          .add_option("--rtol", tolerance.relative,
+                      "Relative tolerance (default: 1e-3; 1e-2 for 16-bit floats)")
+          ->option_text("X")
+          ->check(CLI::NonNegativeNumber),
+      command
+          .add_option("--atol", tolerance.absolute,
+                      "Absolute tolerance (default: the output's largest value times 1e-5; 1e-3 "
+                      "for 16-bit floats)")
+          ->option_text("X")
+          ->check(CLI::NonNegativeNumber),
+  };
+}
+
+std::vector<CLI::Option*> AddVerifyOptions(CLI::App& command, runtime::VerifyOptions& options) {
+  std::vector<CLI::Option*> added = {
       command
           .add_option("--input", options.input_files,
                       "A .npy or TensorProto file for that input, or for the next; repeatable. "
@@ -72,18 +89,9 @@ std::vector<CLI::Option*> AddVerifyOptions(CLI::App& command, runtime::VerifyOpt
           ->allow_extra_args(false),
       command.add_option("--seed", options.seed, "For the random inputs (default: 0)")
           ->option_text("N"),
-      command
-          .add_option("--rtol", options.tolerance.relative,
-                      "Relative tolerance (default: 1e-3; 1e-2 for 16-bit floats)")
-          ->option_text("X")
-          ->check(CLI::NonNegativeNumber),
-      command
-          .add_option("--atol", options.tolerance.absolute,
-                      "Absolute tolerance (default: the output's largest value times 1e-5; 1e-3 "
-                      "for 16-bit floats)")
-          ->option_text("X")
-          ->check(CLI::NonNegativeNumber),
   };
+  std::ranges::copy(AddTolerance(command, options.tolerance), std::back_inserter(added));
+  return added;
 }
 
 Command AddVerify(CLI::App& app) {

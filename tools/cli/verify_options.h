@@ -8,6 +8,7 @@
 
 namespace graphport::cli {
 
+std::vector<CLI::Option*> AddTolerance(CLI::App& command, runtime::Tolerance& tolerance);
 std::vector<CLI::Option*> AddVerifyOptions(CLI::App& command, runtime::VerifyOptions& options);
 
 }  // namespace graphport::cli

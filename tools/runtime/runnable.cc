@@ -43,11 +43,12 @@ void RenameTwins(Model& model) {
   }
 }
 
-absl::StatusOr<Session> OpenSession(const Model& model, std::vector<std::string>& notes) {
+absl::StatusOr<Session> OpenSession(const Model& model, const SessionOptions& options,
+                                    std::vector<std::string>& notes) {
   ABSL_ASSIGN_OR_RETURN(const ScratchFolder folder, ScratchFolder::Create());
   const std::filesystem::path file = folder.path() / "model.onnx";
   ABSL_RETURN_IF_ERROR(Save(model, file));
-  absl::StatusOr<Session> session = Session::Open(file);
+  absl::StatusOr<Session> session = Session::Open(file, options);
   // It reports one limit at a time.
   for (int attempt = 0; attempt < 2 && !session.ok(); ++attempt) {
     const auto opset = NumberAfter("domain ai.onnx is till opset ", session.status().message());
@@ -59,7 +60,7 @@ absl::StatusOr<Session> OpenSession(const Model& model, std::vector<std::string>
                                    onnx_io::OpsetOf(model.root().header(), "").value_or(0),
                                    " down to ", *opset, " for ONNX Runtime"));
     }
-    session = Session::Open(file);
+    session = Session::Open(file, options);
   }
   if (session.ok() || absl::IsUnavailable(session.status())) return session;
   return absl::InvalidArgumentError(absl::StrCat(
@@ -70,7 +71,8 @@ absl::StatusOr<Session> OpenSession(const Model& model, std::vector<std::string>
 
 }  // namespace
 
-absl::StatusOr<Runnable> MakeRunnable(Model model, const std::vector<InputShape>& input_shapes) {
+absl::StatusOr<Runnable> MakeRunnable(Model model, const std::vector<InputShape>& input_shapes,
+                                      const SessionOptions& options) {
   std::vector<std::string> notes;
   if (model.family() == Family::kGe)
     notes.emplace_back("was translated from GE to ONNX by graphport's own rules");
@@ -81,7 +83,7 @@ absl::StatusOr<Runnable> MakeRunnable(Model model, const std::vector<InputShape>
     notes.push_back(absl::StrCat("has ", absent, " absent weights, which count as inputs"));
   RenameTwins(model);
   ABSL_RETURN_IF_ERROR(onnx_io::Prepare(model));
-  ABSL_ASSIGN_OR_RETURN(Session session, OpenSession(model, notes));
+  ABSL_ASSIGN_OR_RETURN(Session session, OpenSession(model, options, notes));
   const Graph& graph = model.root();
   std::vector<NodeId> inputs = InputsOf(graph);
   std::erase_if(inputs, [&](NodeId id) { return graph.node(id).attributes.Has(kValue); });

@@ -22,7 +22,7 @@ struct Runnable {
 };
 
 // Translates GE nodes, and converts an opset down if ONNX Runtime is too old for it.
-absl::StatusOr<Runnable> MakeRunnable(Model model,
-                                      const std::vector<InputShape>& input_shapes = {});
+absl::StatusOr<Runnable> MakeRunnable(Model model, const std::vector<InputShape>& input_shapes = {},
+                                      const SessionOptions& options = {});
 
 }  // namespace graphport::runtime

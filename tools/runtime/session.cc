@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 
 #ifdef GRAPHPORT_HAS_ONNXRUNTIME
@@ -81,6 +82,31 @@ void Flatten(const Ort::Value& value, Pool& pool, std::vector<const Tensor*>& te
     Flatten(value.GetValue(i, Ort::AllocatorWithDefaultOptions()), pool, tensors);
 }
 
+// The arguments of a run. It refers to the names that it is given.
+class Call {
+ public:
+  Call(const std::vector<NamedDatum>& inputs, const std::vector<std::string>& outputs) {
+    for (const auto& [name, datum] : inputs) {
+      std::vector<Ort::Value> items;
+      for (const Tensor* tensor : datum.tensors) items.push_back(ToOrt(*tensor));
+      input_names_.push_back(name.c_str());
+      values_.push_back(datum.is_sequence ? Ort::Value::CreateSequence(items)
+                                          : std::move(items.at(0)));
+    }
+    for (const std::string& name : outputs) output_names_.push_back(name.c_str());
+  }
+
+  std::vector<Ort::Value> Run(Ort::Session& session) const {
+    return session.Run({}, input_names_.data(), values_.data(), values_.size(),
+                       output_names_.data(), output_names_.size());
+  }
+
+ private:
+  std::vector<const char*> input_names_;
+  std::vector<Ort::Value> values_;
+  std::vector<const char*> output_names_;
+};
+
 }  // namespace
 
 struct Session::State {
@@ -88,15 +114,18 @@ struct Session::State {
   Ort::Session session{nullptr};
 };
 
-absl::StatusOr<Session> Session::Open(const std::filesystem::path& onnx_file) {
+absl::StatusOr<Session> Session::Open(const std::filesystem::path& onnx_file,
+                                      const SessionOptions& options) {
   static const absl::Status loaded = LoadLibrary();
   ABSL_RETURN_IF_ERROR(loaded);
   try {
     auto state = std::make_unique<State>();
     state->environment.DisableTelemetryEvents();
-    Ort::SessionOptions options;
-    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
-    state->session = Ort::Session(state->environment, onnx_file.c_str(), options);
+    Ort::SessionOptions settings;
+    settings.SetGraphOptimizationLevel(options.optimises ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
+    settings.SetIntraOpNumThreads(options.threads);
+    if (options.takes_turns) settings.AddConfigEntry("session.force_spinning_stop", "1");
+    state->session = Ort::Session(state->environment, onnx_file.c_str(), settings);
     return Session(std::move(state));
   } catch (const Ort::Exception& error) {
     return absl::InvalidArgumentError(error.what());
@@ -107,21 +136,8 @@ absl::StatusOr<std::vector<Datum>> Session::Run(const std::vector<NamedDatum>& i
                                                 const std::vector<std::string>& outputs,
                                                 Pool& pool) {
   try {
-    std::vector<const char*> input_names;
-    std::vector<Ort::Value> values;
-    for (const auto& [name, datum] : inputs) {
-      std::vector<Ort::Value> items;
-      for (const Tensor* tensor : datum.tensors) items.push_back(ToOrt(*tensor));
-      input_names.push_back(name.c_str());
-      values.push_back(datum.is_sequence ? Ort::Value::CreateSequence(items)
-                                         : std::move(items.at(0)));
-    }
-    std::vector<const char*> output_names;
-    for (const std::string& name : outputs) output_names.push_back(name.c_str());
     std::vector<Datum> results;
-    for (const Ort::Value& value :
-         state_->session.Run({}, input_names.data(), values.data(), values.size(),
-                             output_names.data(), output_names.size())) {
+    for (const Ort::Value& value : Call(inputs, outputs).Run(state_->session)) {
       Datum& datum =
           results.emplace_back(Datum{.is_sequence = value.HasValue() && !value.IsTensor()});
       Flatten(value, pool, datum.tensors);
@@ -132,17 +148,41 @@ absl::StatusOr<std::vector<Datum>> Session::Run(const std::vector<NamedDatum>& i
   }
 }
 
+absl::StatusOr<std::vector<double>> Session::Time(const std::vector<NamedDatum>& inputs,
+                                                  const std::vector<std::string>& outputs,
+                                                  size_t count) {
+  try {
+    const Call call(inputs, outputs);
+    std::vector<double> seconds(count);
+    for (double& time : seconds) {
+      const auto start = std::chrono::steady_clock::now();
+      call.Run(state_->session);
+      time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    return seconds;
+  } catch (const Ort::Exception& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+}
+
 #else
 
 struct Session::State {};
 
-absl::StatusOr<Session> Session::Open(const std::filesystem::path& /*onnx_file*/) {
+absl::StatusOr<Session> Session::Open(const std::filesystem::path& /*onnx_file*/,
+                                      const SessionOptions& /*options*/) {
   return absl::UnavailableError("this graphport was built without ONNX Runtime's headers");
 }
 
 absl::StatusOr<std::vector<Datum>> Session::Run(const std::vector<NamedDatum>& /*inputs*/,
                                                 const std::vector<std::string>& /*outputs*/,
                                                 Pool& /*pool*/) {
+  return Open({}).status();
+}
+
+absl::StatusOr<std::vector<double>> Session::Time(const std::vector<NamedDatum>& /*inputs*/,
+                                                  const std::vector<std::string>& /*outputs*/,
+                                                  size_t /*count*/) {
   return Open({}).status();
 }
 

@@ -22,10 +22,17 @@ struct NamedDatum {
   Datum datum;
 };
 
+struct SessionOptions {
+  bool optimises = false;  // Otherwise the model runs as it is written.
+  int threads = 0;         // By default ONNX Runtime chooses.
+  // Whether its threads sleep as soon as a run ends, and so leave the cores to another session.
+  bool takes_turns = false;
+};
+
 class Session {
  public:
-  // Graph optimisation is off, so the model runs as it is written.
-  static absl::StatusOr<Session> Open(const std::filesystem::path& onnx_file);
+  static absl::StatusOr<Session> Open(const std::filesystem::path& onnx_file,
+                                      const SessionOptions& options = {});
 
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
@@ -34,6 +41,10 @@ class Session {
   // The results live in `pool`.
   absl::StatusOr<std::vector<Datum>> Run(const std::vector<NamedDatum>& inputs,
                                          const std::vector<std::string>& outputs, Pool& pool);
+
+  // The seconds that each of `count` runs takes, without copying inputs or results.
+  absl::StatusOr<std::vector<double>> Time(const std::vector<NamedDatum>& inputs,
+                                           const std::vector<std::string>& outputs, size_t count);
 
  private:
   struct State;
