@@ -12,6 +12,7 @@ namespace graphport::cli {
 
 inline void AddFormat(CLI::App& command, SaveOptions& options, const std::string& description) {
   std::vector<std::pair<std::string, Format>> formats;
+  formats.reserve(kFormatNames.size());
   for (const auto& [name, format] : kFormatNames) formats.emplace_back(name, format);
   AddChoice(
       command, "--to", formats, [&options](Format format) { options.format = format; },

@@ -88,6 +88,7 @@ class Call {
   Call(const std::vector<NamedDatum>& inputs, const std::vector<std::string>& outputs) {
     for (const auto& [name, datum] : inputs) {
       std::vector<Ort::Value> items;
+      items.reserve(datum.tensors.size());
       for (const Tensor* tensor : datum.tensors) items.push_back(ToOrt(*tensor));
       input_names_.push_back(name.c_str());
       values_.push_back(datum.is_sequence ? Ort::Value::CreateSequence(items)

@@ -75,6 +75,7 @@ absl::StatusOr<pid_t> Spawn(Job job) {
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   std::vector<char*> words;
+  words.reserve(job.words.size() + 1);
   for (std::string& word : job.words) words.push_back(word.data());
   words.push_back(nullptr);
   pid_t id = 0;
