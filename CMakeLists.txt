@@ -27,6 +27,7 @@ add_subdirectory(tools)
 
 if(GRAPHPORT_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
 if(GRAPHPORT_BUILD_BENCHMARKS)

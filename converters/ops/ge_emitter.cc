@@ -67,15 +67,6 @@ std::optional<AttributeValue> InKind(const Attribute& given, std::string_view ki
   return matches ? std::optional(given.value) : std::nullopt;
 }
 
-void NumberFrom(Model& model, Graph& graph, int64_t& next) {
-  for (const NodeId id : graph.nodes()) {
-    graph.SetNumber(id, next++);
-    for (const Subgraph& subgraph : graph.node(id).subgraphs) {
-      if (subgraph.id != kNoGraph) NumberFrom(model, model.graph(subgraph.id), next);
-    }
-  }
-}
-
 }  // namespace
 
 Attributes GeEmitter::PortNames(const GeSignature& signature, size_t input_count,
@@ -154,11 +145,6 @@ void GeEmitter::FinishBoundary(Graph& graph) {
   }
   int64_t index = 0;
   for (const NodeId id : graph.header().listed_inputs) graph.SetAttribute(id, "index", index++);
-}
-
-void NumberNodes(Model& model, Graph& root) {
-  int64_t next = 0;
-  NumberFrom(model, root, next);
 }
 
 }  // namespace graphport::ops

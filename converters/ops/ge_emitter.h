@@ -29,7 +29,4 @@ class GeEmitter {
   absl::flat_hash_map<std::tuple<const GeSignature*, size_t, size_t>, Attributes> port_names_;
 };
 
-// Numbers the nodes as GE's sort would: each is followed by those of its subgraphs.
-void NumberNodes(Model& model, Graph& root);
-
 }  // namespace graphport::ops

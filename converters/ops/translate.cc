@@ -11,6 +11,7 @@
 #include "graphport/converters/ops/root_graph.h"
 #include "graphport/converters/ops/translator.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/ge_order.h"
 
 namespace graphport {
 namespace ops {

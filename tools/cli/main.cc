@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graphport/converters/version.h"
+#include "graphport/tools/cli/aliases.h"
 #include "graphport/tools/cli/command.h"
 
 namespace graphport::cli {
@@ -37,9 +38,9 @@ ExitStatus Run(int argc, char** argv) {
       "  graphport verify resnet50.onnx back.onnx\n"
       "  graphport convert --help\n\n"
       "Exit status: 0 on success, 1 if the answer is no, 2 on an error.");
-  const std::vector<Command> commands = {AddConvert(app),   AddVerify(app), AddPasses(app),
-                                         AddOperators(app), AddSplit(app),  AddMerge(app),
-                                         AddTune(app),      AddBench(app)};
+  const std::vector<Command> commands = {AddConvert(app),   AddVerify(app),  AddPasses(app),
+                                         AddOperators(app), AddAliases(app), AddSplit(app),
+                                         AddMerge(app),     AddTune(app),    AddBench(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

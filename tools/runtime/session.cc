@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 
@@ -39,12 +40,28 @@ absl::Status LoadLibrary() {
   return absl::OkStatus();
 }
 
+// ONNX Runtime numbers these three in another order than ONNX does.
+constexpr std::array kLastOrtTypes = {ElementType::kUint2, ElementType::kInt2,
+                                      ElementType::kFloat8E8M0};
+constexpr int kFirstOfLastOrtTypes = 24;
+
+ONNXTensorElementDataType OrtTypeOf(ElementType element) {
+  const auto place = std::ranges::find(kLastOrtTypes, element);
+  return static_cast<ONNXTensorElementDataType>(
+      place == kLastOrtTypes.end() ? static_cast<int>(element)
+                                   : kFirstOfLastOrtTypes + (place - kLastOrtTypes.begin()));
+}
+
+ElementType ElementOf(ONNXTensorElementDataType type) {
+  const auto place = static_cast<size_t>(static_cast<int>(type) - kFirstOfLastOrtTypes);
+  return place < kLastOrtTypes.size() ? kLastOrtTypes[place] : onnx_io::ElementTypeOf(type);
+}
+
 Ort::Value ToOrt(const Tensor& tensor) {
   std::vector<int64_t> sizes;
   for (const Dim& dim : tensor.type->shape.value_or(Shape())) sizes.push_back(dim.size);
-  Ort::Value value =
-      Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), sizes.data(), sizes.size(),
-                               static_cast<ONNXTensorElementDataType>(tensor.type->element));
+  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), sizes.data(),
+                                              sizes.size(), OrtTypeOf(tensor.type->element));
   const Payload& payload = tensor.payload;
   for (size_t i = 0; i < payload.strings.size(); ++i) {
     std::ranges::copy(payload.strings[i],
@@ -57,8 +74,7 @@ Ort::Value ToOrt(const Tensor& tensor) {
 
 const Tensor* FromOrt(const Ort::Value& value, Pool& pool) {
   const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
-  const Type* const type =
-      pool.TensorType(onnx_io::ElementTypeOf(info.GetElementType()), info.GetShape());
+  const Type* const type = pool.TensorType(ElementOf(info.GetElementType()), info.GetShape());
   if (type->element != ElementType::kString) {
     const std::string_view bytes(static_cast<const char*>(value.GetTensorRawData()),
                                  ByteSize(*type).value_or(0));

@@ -8,10 +8,10 @@
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/onnx/fields.h"
 #include "graphport/converters/onnx/header.h"
-#include "graphport/converters/ops/ge_emitter.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/order.h"
+#include "graphport/ir/query/ge_order.h"
 #include "graphport/tools/tuning/merge_kinds.h"
 #include "graphport/tools/tuning/own_boundary.h"
 
@@ -197,7 +197,7 @@ class OwnMerger {
     model_.SetOrder(std::move(order));
     if (!IsAsRecorded()) {
       graph_.SetOrder(TopologicalOrder(graph_).nodes);
-      ops::NumberNodes(model_, graph_);
+      NumberNodes(model_, graph_);
       return absl::OkStatus();
     }
     for (const RecordedPart& entry : parts_) RestoreStaleFields(entry.record);

@@ -138,14 +138,14 @@ void SeparateControlCuts(std::vector<Part>& parts) {
 absl::Status MakeRunnable(Model& model) {
   if (model.family() != Family::kGe) return absl::InvalidArgumentError("it is not a GE graph");
   Graph& graph = model.root();
-  ABSL_RETURN_IF_ERROR(SortModel(model).status());
+  ABSL_RETURN_IF_ERROR(SortModel(model, GeOrder::kDepthFirstReversed).status());
   ABSL_RETURN_IF_ERROR(
       MakeGeRunnable(graph, NodesOfType(graph, "End"), NodesOfType(graph, "PlaceHolder")));
   Attributes& attributes = graph.header().attributes;
   if (!attributes.Has(kIsRootGraph) && !attributes.Has(kParentGraph))
     attributes = model.pool().With(attributes, kIsRootGraph, true);
   attributes = model.pool().With(attributes, "_session_graph_id", "");
-  return SortModel(model).status();
+  return SortModel(model, GeOrder::kDepthFirstReversed).status();
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ def test_partitions_become_runnable_as_recorded(reference_dir, tmp_path):
         assert structure(tmp_path / "out.txt", case.name != MIXED) == expected_merge(case, "exe"), (
             case
         )
-        # We keep constants inline, and give a stand-in only one kind of consumer, as GE's merge needs.
+        # We keep constants inline, and give a stand-in one kind of consumer, as GE's merge needs.
         if not case.name.startswith("const-") and case.name != MIXED:
             recorded = [structure(path) for path in sorted((case / "exe").glob("*.txt"))]
             assert all(structure(Path(part)) in recorded for part in result.stdout.splitlines()), (
