@@ -42,6 +42,7 @@ void AddNameMap(std::string_view prefix, const std::vector<std::pair<std::string
   for (size_t i = 0; i < order.size(); ++i) order[i] = static_cast<int64_t>(i);
   std::ranges::sort(order, {}, [&](int64_t i) { return std::string_view(slots[i].first); });
   std::vector<std::string_view> names;
+  names.reserve(order.size());
   for (const int64_t i : order) names.emplace_back(slots[i].first);
   attributes.push_back(pool.NewAttribute(absl::StrCat(prefix, "_key"), StringSpan(names)));
   attributes.push_back(pool.NewAttribute(absl::StrCat(prefix, "_value"), IntSpan(order)));

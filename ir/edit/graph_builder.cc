@@ -40,8 +40,8 @@ GraphBuilder& GraphBuilder::AddResult(Port from, std::optional<uint32_t> owner_o
   return *this;
 }
 
-GraphBuilder& GraphBuilder::UseNode(std::string name, NodeId node) {
-  ids_[std::move(name)] = node;
+GraphBuilder& GraphBuilder::UseNode(std::string_view name, NodeId node) {
+  ids_[name] = node;
   return *this;
 }
 
@@ -148,7 +148,7 @@ absl::StatusOr<GraphId> GraphBuilder::BuildSubgraph(Model& model, Graph& graph, 
       return ErrorAt(graph, owner, absl::StrCat("it has no output ", slot.value_or(0)));
   }
   Graph& subgraph = model.AddGraph(Family::kGe, name);
-  if (const absl::Status status = Check(subgraph); !status.ok()) {
+  if (absl::Status status = Check(subgraph); !status.ok()) {
     model.EraseGraph(subgraph.id());
     return status;
   }

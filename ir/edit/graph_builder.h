@@ -34,7 +34,7 @@ class GraphBuilder {
   // The next result, an input of the graph's NetOutput. In a subgraph it fills `owner_output`.
   GraphBuilder& AddResult(Port from, std::optional<uint32_t> owner_output = {});
   // Lets links name a node that the graph already has.
-  GraphBuilder& UseNode(std::string name, NodeId node);
+  GraphBuilder& UseNode(std::string_view name, NodeId node);
 
   // Adds to `graph`, which may be a new model's empty root.
   absl::Status BuildInto(Graph& graph);

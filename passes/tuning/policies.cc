@@ -146,6 +146,7 @@ Policy ByCount(size_t count) {
 Policy ByNodeBudget(int64_t nodes) {
   return [nodes](const Model& /*model*/, const Units& units) {
     std::vector<int64_t> costs;
+    costs.reserve(units.members.size());
     for (const std::vector<NodeId>& members : units.members) costs.push_back(std::ssize(members));
     return WithinBudget(costs, nodes);
   };
@@ -179,6 +180,7 @@ Policy BySelection(std::function<bool(const Graph&, NodeId)> is_tuned) {
     constexpr std::string_view kTuned = "tuned";
     const Graph& graph = model.root();
     std::vector<std::string_view> classes;
+    classes.reserve(units.members.size());
     for (const std::vector<NodeId>& members : units.members) {
       classes.push_back(std::ranges::any_of(members, [&](NodeId id) { return is_tuned(graph, id); })
                             ? kTuned

@@ -21,7 +21,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 class EditTest : public ::testing::Test {
- protected:
+ public:
   NodeId Id(std::string_view label) { return test::Named(graph, label); }
   std::string Text() const { return ToText(model); }
   void TearDown() override { EXPECT_TRUE(Verify(model).empty()); }

@@ -30,7 +30,7 @@ TEST(GeOrderTest, EachOrderPlacesReadyNodesItsOwnWay) {
 }
 
 class NestedTest : public ::testing::Test {
- protected:
+ public:
   std::string ConstantAt(const Graph& graph, std::string_view label) const {
     const std::optional<NodeRef> found = ConstantBehind(model, graph, {Named(graph, label), 0});
     return found ? LabelOf(model.graph(found->graph), found->node) : "none";

@@ -3,6 +3,7 @@
 import subprocess
 
 import numpy as np
+
 from support import (
     GRAPHPORT,
     ge_data,

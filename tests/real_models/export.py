@@ -1,4 +1,4 @@
-"""Downloads real models from Hugging Face, and exports those that are not ONNX yet, into a folder."""
+"""Downloads real models from Hugging Face into a folder, exporting those not yet in ONNX."""
 
 import shutil
 import sys

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 from support import convert, read_ge
 from translation import assert_same, check_compilable, random_array, run_onnx
 

@@ -90,7 +90,7 @@ absl::StatusOr<const Tensor*> ParseNpy(std::string_view file, Pool& pool) {
 }
 
 absl::StatusOr<const Tensor*> ParseTensorProto(std::string_view file, Pool& pool) {
-  const absl::Status neither =
+  absl::Status neither =
       absl::InvalidArgumentError("this is neither a .npy file nor an ONNX TensorProto");
   if (!wire::Validate(file, "onnx.TensorProto").ok()) return neither;
   onnx_io::Decoder decoder(pool, 0);

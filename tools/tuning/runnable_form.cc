@@ -19,6 +19,8 @@ void NamePorts(Graph& graph, NodeId id, std::string_view side, size_t count) {
   if (count == 0) return;
   std::vector<std::string> names;
   std::vector<int64_t> slots;
+  names.reserve(count);
+  slots.reserve(count);
   for (size_t i = 0; i < count; ++i) names.push_back(absl::StrCat("__", side, i));
   for (size_t i = 0; i < count; ++i) slots.push_back(static_cast<int64_t>(i));
   std::ranges::sort(slots, {}, [&](int64_t slot) { return std::string_view(names[slot]); });

@@ -236,6 +236,7 @@ absl::StatusOr<std::vector<Part>> Split(Model model, const Policy& policy, PartF
   for (const NodeId id : graph.nodes()) positions[IndexOf(id)] = position++;
   std::vector<std::string> names;
   std::array<int, 2> counts{};
+  names.reserve(assignment.is_tuned.size());
   for (const bool is_tuned : assignment.is_tuned)
     names.push_back(
         absl::StrCat(is_tuned ? "aicore_" : "", "subgraph_", counts[is_tuned ? 1 : 0]++));

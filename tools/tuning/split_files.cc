@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 absl::StatusOr<std::vector<fs::path>> SaveAndList(std::vector<Part> parts, const fs::path& folder,
                                                   Format format, WeightPlacement weights) {
   std::vector<fs::path> files;
+  files.reserve(parts.size());
   for (const Part& part : parts)
     files.push_back(folder / absl::StrCat(part.name, ExtensionOf(format)));
   ABSL_RETURN_IF_ERROR(SaveParts(std::move(parts), folder, format, weights));

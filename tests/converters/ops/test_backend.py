@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from backend_cases import CASES, is_runnable, listed_refusals, try_case
 from support import run
 

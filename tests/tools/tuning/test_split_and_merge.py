@@ -198,7 +198,8 @@ def test_a_dataflow_loop_is_never_cut(tmp_path):
 
 
 CHAIN = """g (float[N,8] x) => (float[N,8] y) {
-    a = MatMul(x, w)  b = Relu(a)  c = MatMul(b, v)  d = Tanh(c)  e = Add(d, a)  y = Identity(e) }"""
+    a = MatMul(x, w)  b = Relu(a)  c = MatMul(b, v)  d = Tanh(c)  e = Add(d, a)
+    y = Identity(e) }"""
 
 
 @pytest.fixture
