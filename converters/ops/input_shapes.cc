@@ -42,6 +42,7 @@ const Type* WithShape(const Type& former, const std::vector<Dim>& dims, Pool& po
   type.shape = dims;
   if (type.attributes.Has("origin_shape")) {
     std::vector<int64_t> sizes;
+    sizes.reserve(dims.size());
     for (const Dim& dim : dims) sizes.push_back(dim.size);
     type.attributes = pool.With(type.attributes, "origin_shape", IntSpan(sizes));
   }
@@ -110,6 +111,7 @@ absl::Status ApplyInputShapes(const std::vector<InputShape>& shapes, Model& mode
   Graph& graph = model.root();
   const std::vector<NodeId> inputs = InputsOf(graph);
   std::vector<std::string> names;
+  names.reserve(inputs.size());
   for (const NodeId id : inputs) names.push_back(LabelOf(graph, id));
   NamedSizes named_sizes;
   for (const InputShape& shape : shapes) {

@@ -292,7 +292,7 @@ class OwnMerger {
 
 }  // namespace
 
-absl::StatusOr<Model> MergeOwnParts(std::vector<Part> parts) {
+absl::StatusOr<Model> MergeOwnParts(const std::vector<Part>& parts) {
   ABSL_ASSIGN_OR_RETURN(std::vector<RecordedPart> recorded, Collect(parts));
   return OwnMerger(std::move(recorded)).Run();
 }
