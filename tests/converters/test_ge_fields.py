@@ -217,7 +217,7 @@ def test_only_text_holds_a_string_that_is_not_utf8(text, place, tmp_path):
 def test_onnx_names_that_are_not_utf8_are_carried(suffix, tmp_path):
     source = tmp_path / "in.textproto"
     source.write_text(
-        """ir_version: 10 graph { name: "@" output { name: "@" } node {
+        """ir_version: 10 opset_import { version: 21 } graph { name: "@" output { name: "@" } node {
              output: "@" name: "@" op_type: "@" attribute { name: "@" type: INT i: 1 } } }
         """.replace("@", r"\377")
     )
