@@ -3,12 +3,12 @@
 #include <vector>
 
 #include "graphport/ir/query/constants.h"
+#include "graphport/ir/query/dataflow.h"
 
 namespace graphport {
 namespace {
 
 constexpr std::string_view kOriginalNames = "_datadump_original_op_names";
-constexpr std::string_view kPartnerName = "_next_iteration_node";
 
 std::string_view AttributeFor(EventRole role) {
   return role == EventRole::kSend ? "send_event_id_list" : "recv_event_id_list";
@@ -56,8 +56,8 @@ void RenameWithReferences(Graph& graph, NodeId id, std::string_view name) {
   const std::string_view former = graph.node(id).name;
   graph.Rename(id, name);
   for (const NodeId other : graph.nodes()) {
-    if (graph.node(other).attributes.Get<std::string_view>(kPartnerName) == former)
-      graph.SetAttribute(other, kPartnerName, name);
+    if (graph.node(other).attributes.Get<std::string_view>(kNextIterationNode) == former)
+      graph.SetAttribute(other, kNextIterationNode, name);
   }
 }
 

@@ -9,11 +9,13 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/edit/descriptor_fields.h"
 #include "graphport/ir/edit/descriptors.h"
 #include "graphport/ir/edit/edges.h"
 #include "graphport/ir/edit/port_names.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/query/adjacency.h"
+#include "graphport/ir/query/dataflow.h"
 #include "graphport/ir/query/subgraphs.h"
 
 namespace graphport {
@@ -113,19 +115,37 @@ void MoveInput(Graph& graph, SlotId from, SlotId to) {
 }
 
 // An output's descriptor may name inputs whose memory it shares.
-void RenumberSharedInputs(Graph& graph, NodeId id, const Renumbering& slots) {
+const Type* WithSharedInputs(Pool& pool, const Type* type, const Renumbering& slots) {
   constexpr std::string_view kSharedInputs = "ref_port_index";
-  for (uint32_t i = 0; i < graph.node(id).outputs.size(); ++i) {
-    const Type* const type = graph.output({id, i}).type;
-    const auto shared =
-        type != nullptr ? type->attributes.Get<IntSpan>(kSharedInputs) : std::nullopt;
-    if (!shared) continue;
-    std::vector<int64_t> kept;
-    for (const int64_t slot : *shared) {
-      const bool exists = slot >= 0 && slot < std::ssize(slots.new_index);
-      if (exists && !slots.removes(slot)) kept.push_back(slots[slot]);
+  const auto stays = [&](int64_t slot) {
+    return slot >= 0 && slot < std::ssize(slots.new_index) && !slots.removes(slot);
+  };
+  if (const std::optional<int64_t> reused = ReusedInputOf(*type)) {
+    type = WithField(pool, *type, kReuseInput, stays(*reused) ? 1 : 0);
+    type = WithField(pool, *type, kReuseInputIndex, stays(*reused) ? slots[*reused] : 0);
+  }
+  const std::optional<IntSpan> shared = type->attributes.Get<IntSpan>(kSharedInputs);
+  if (!shared) return type;
+  std::vector<int64_t> kept;
+  for (const int64_t slot : *shared) {
+    if (stays(slot)) kept.push_back(slots[slot]);
+  }
+  return WithAttribute(pool, type, kSharedInputs, IntSpan(kept));
+}
+
+// A Merge's link to its NextIteration stands for an edge into its empty slot.
+void DropLoopLinkWithoutSlot(Graph& graph, NodeId id) {
+  const Node& merge = graph.node(id);
+  const auto is_empty = [](const Input& input) { return !input.source; };
+  if (!merge.attributes.Has(kNextIterationNode) || IsNextIteration(merge) ||
+      std::ranges::any_of(merge.inputs, is_empty)) {
+    return;
+  }
+  graph.RemoveAttribute(id, kNextIterationNode);
+  for (const NodeId other : graph.nodes()) {
+    if (graph.node(other).attributes.Get<std::string_view>(kNextIterationNode) == merge.name) {
+      graph.RemoveAttribute(other, kNextIterationNode);
     }
-    graph.SetType(ValueId{id, i}, WithAttribute(graph.pool(), type, kSharedInputs, IntSpan(kept)));
   }
 }
 
@@ -134,7 +154,10 @@ void RenumberInputs(Model& model, Graph& graph, NodeId id, const Renumbering& sl
   const auto old_count = static_cast<uint32_t>(node.inputs.size());
   for (const GraphId below : SubgraphsOf(node)) RebindInputs(model, model.graph(below), slots);
   RenumberPortNames(graph, id, Side::kInput, slots.new_index, slots.count);
-  RenumberSharedInputs(graph, id, slots);
+  for (uint32_t i = 0; i < node.outputs.size(); ++i) {
+    const Type* const type = node.outputs[i].type;
+    if (type != nullptr) graph.SetType(ValueId{id, i}, WithSharedInputs(graph.pool(), type, slots));
+  }
   graph.SetCaptureCount(id,
                         std::ranges::count_if(Range(node.operand_count(), old_count),
                                               [&](uint32_t slot) { return !slots.removes(slot); }));
@@ -252,6 +275,7 @@ absl::Status RemoveInputs(Model& model, Graph& graph, NodeId id, absl::Span<cons
     ABSL_RETURN_IF_ERROR(CheckUnused(model, model.graph(below), renumbering));
   }
   DropInputs(model, graph, id, slots);
+  DropLoopLinkWithoutSlot(graph, id);
   return absl::OkStatus();
 }
 

@@ -1,5 +1,6 @@
 // Adds and removes a node's slots, along with all that refers to them by number: edges and their
-// order, port names, captures, listed outputs, and the bindings and arguments of subgraphs.
+// order, port names, captures, listed outputs, shared memory, a cut loop's link, and the bindings
+// and arguments of subgraphs.
 // Attributes that are the operator's own, such as AddN's `N`, are left to the caller.
 //
 // The cost is linear in the node's slots, the edges that move, and the size of its subgraphs.

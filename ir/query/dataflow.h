@@ -7,6 +7,9 @@
 
 namespace graphport {
 
+// On a Merge and a NextIteration whose edge has been cut: the name of the other.
+inline constexpr std::string_view kNextIterationNode = "_next_iteration_node";
+
 inline bool IsGeOperatorOrRef(const Node& node, std::string_view wanted) {
   std::string_view type = OperatorType(node);
   if (type.starts_with("Ref")) type.remove_prefix(3);

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/edit/descriptor_fields.h"
 #include "graphport/ir/edit/port_names.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/query/subgraphs.h"
@@ -21,8 +22,7 @@ bool IsSet(Attributes attributes, std::string_view name) {
 
 class AliasFinder {
  public:
-  AliasFinder(const Model& model, ReusedInput reused_input)
-      : model_(model), reused_input_(reused_input), first_slot_(model.id_limit()) {
+  explicit AliasFinder(const Model& model) : model_(model), first_slot_(model.id_limit()) {
     for (const GraphId graph_id : model.graphs()) {
       const Graph& graph = model.graph(graph_id);
       first_slot_[IndexOf(graph_id)].resize(graph.id_limit());
@@ -116,7 +116,7 @@ class AliasFinder {
       if (output < output_ports.size() && inputs_by_port.contains(output_ports[output]))
         return inputs_by_port[output_ports[output]];
       const Type* const type = node.outputs[output].type;
-      return (type != nullptr ? reused_input_(*type) : std::nullopt)
+      return (type != nullptr ? ReusedInputOf(*type) : std::nullopt)
           .value_or(is_continuous ? 0 : -1);
     };
     for (size_t i = 0; i < node.outputs.size(); ++i) {
@@ -162,7 +162,6 @@ class AliasFinder {
   }
 
   const Model& model_;
-  ReusedInput reused_input_;
   std::vector<std::vector<size_t>> first_slot_;  // By graph and node.
   std::vector<SlotRef> slots_;
   std::vector<size_t> parents_;
@@ -171,12 +170,11 @@ class AliasFinder {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::vector<SlotRef>>> FindAliases(const Model& model,
-                                                              ReusedInput reused_input) {
+absl::StatusOr<std::vector<std::vector<SlotRef>>> FindAliases(const Model& model) {
   if (model.family() != Family::kGe)
     return absl::InvalidArgumentError(
         "aliases are a property of GE graphs; convert the model first");
-  AliasFinder finder(model, reused_input);
+  AliasFinder finder(model);
   for (const GraphId id : model.graphs()) ABSL_RETURN_IF_ERROR(finder.Visit(model.graph(id)));
   return finder.Classes();
 }

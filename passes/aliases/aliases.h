@@ -2,10 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "graphport/ir/model.h"
 
@@ -18,12 +16,7 @@ struct SlotRef {
   bool is_output;
 };
 
-// The input that an output's descriptor says it reuses. The IR does not model those fields, so pass
-// ge_io::ReusedInputOf.
-using ReusedInput = absl::FunctionRef<std::optional<int64_t>(const Type&)>;
-
 // Every slot is in exactly one class, whatever the order of the nodes. It takes near-linear time.
-absl::StatusOr<std::vector<std::vector<SlotRef>>> FindAliases(const Model& model,
-                                                              ReusedInput reused_input);
+absl::StatusOr<std::vector<std::vector<SlotRef>>> FindAliases(const Model& model);
 
 }  // namespace graphport

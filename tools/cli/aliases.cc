@@ -6,7 +6,6 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_join.h"
-#include "graphport/converters/ge/reused_input.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/model_io.h"
 #include "graphport/tools/cli/aliases.h"
@@ -22,7 +21,7 @@ struct Arguments {
 
 absl::StatusOr<ExitStatus> Run(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const Model model, Load(arguments.input, {.allow_missing_weights = true}));
-  const auto classes = FindAliases(model, ge_io::ReusedInputOf);
+  const auto classes = FindAliases(model);
   if (!classes.ok()) return InFile(arguments.input, classes.status());
   std::vector<std::vector<std::string>> lines;
   for (const std::vector<SlotRef>& slots : *classes) {
