@@ -18,6 +18,13 @@ dependencies:
   - re2
   - xxhash
   - onnxruntime-cpp=*=*cpu*
+  - indicators
+  - graphviz
+  # The Python package
+  - nanobind
+  - scikit-build-core
+  - pip
+  - distributed
   # Tests and benchmarks
   - gtest
   - gmock

@@ -33,10 +33,11 @@ target_include_directories(graphport_ge_proto SYSTEM PUBLIC ${generated})
 target_link_libraries(graphport_ge_proto PUBLIC protobuf::libprotobuf)
 
 file(GLOB top_level_sources CONFIGURE_DEPENDS *.cc)
-graphport_add_library(converters FOLDERS mapping weights ge onnx carry ops
+graphport_add_library(converters FOLDERS mapping weights ge ge_view om torchair onnx carry ops
   SOURCES ${top_level_sources}
   PUBLIC graphport::ir graphport::encodings
-  PRIVATE absl::cleanup absl::crc32c absl::node_hash_map utf8_range::utf8_validity protobuf::libprotobuf ONNX::onnx ONNX::onnx_proto)
+  PRIVATE absl::cleanup absl::crc32c absl::node_hash_map utf8_range::utf8_validity protobuf::libprotobuf ONNX::onnx
+          ONNX::onnx_proto nlohmann_json::nlohmann_json)
 target_include_directories(graphport_converters SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS GRAPHPORT_VERSION="${PROJECT_VERSION}")

@@ -94,7 +94,10 @@ bool IsPlausible(const wire::Document& document, Root root) {
 }
 
 DetectedDocument Detected(wire::Document document, Root root, bool is_binary) {
-  return {root == Root::kOnnxModel ? Family::kOnnx : Family::kGe, std::move(document), is_binary};
+  return {root == Root::kOnnxModel ? Family::kOnnx : Family::kGe,
+          std::move(document),
+          is_binary,
+          {.kind = absl::StrCat(NameOf(root), is_binary ? ", binary" : ", text")}};
 }
 
 absl::StatusOr<DetectedDocument> ReadBinaryDocument(std::string_view file) {
@@ -116,12 +119,6 @@ absl::StatusOr<DetectedDocument> ReadBinaryDocument(std::string_view file) {
 absl::StatusOr<DetectedDocument> ReadTextDocument(std::string_view file, Root root) {
   ABSL_ASSIGN_OR_RETURN(wire::Document document, text::ReadText(file, root));
   if (document.graphs.empty()) return absl::InvalidArgumentError("the model has no graph");
-  if (root == Root::kOnnxModel &&
-      wire::FindField(document.fields, onnx_io::ModelField::kProducerName).bytes == "GE") {
-    return absl::UnimplementedError(
-        "this is GE's ONNX-shaped view, which is not an ONNX model; use the ge_proto_*.txt dump of "
-        "the same stage");
-  }
   return Detected(std::move(document), root, false);
 }
 

@@ -11,17 +11,24 @@
 
 namespace graphport {
 
-enum class Format : uint8_t { kOnnx, kOnnxText, kGeText, kAir };
+enum class Format : uint8_t {
+  kOnnx,
+  kOnnxText,
+  kGeText,
+  kAir,
+  kGeOnnx,  // GE's ONNX-shaped view, which holds GE's operators and cannot run.
+};
 
 struct FormatName {
   std::string_view name;
   Format format;
 };
 
-inline constexpr std::array<FormatName, 4> kFormatNames = {{{"onnx", Format::kOnnx},
+inline constexpr std::array<FormatName, 5> kFormatNames = {{{"onnx", Format::kOnnx},
                                                             {"onnx-text", Format::kOnnxText},
                                                             {"ge-text", Format::kGeText},
-                                                            {"air", Format::kAir}}};
+                                                            {"air", Format::kAir},
+                                                            {"ge-onnx", Format::kGeOnnx}}};
 
 inline Family FamilyOf(Format format) {
   return format == Format::kOnnx || format == Format::kOnnxText ? Family::kOnnx : Family::kGe;
@@ -30,9 +37,7 @@ inline Format FormatOf(Family family, bool is_binary) {
   if (family == Family::kGe) return is_binary ? Format::kAir : Format::kGeText;
   return is_binary ? Format::kOnnx : Format::kOnnxText;
 }
-inline bool IsText(Format format) {
-  return format == Format::kOnnxText || format == Format::kGeText;
-}
+inline bool IsText(Format format) { return format != Format::kOnnx && format != Format::kAir; }
 
 // From the extension, in any letter case.
 absl::StatusOr<Format> FormatOfName(const std::filesystem::path& path);

@@ -18,6 +18,7 @@ absl::StatusOr<Model> Load(const std::filesystem::path& path, const LoadOptions&
   if (!input.ok()) return InFile(path, input.status());
 
   if (options.format != nullptr) *options.format = FormatOf(input->family, input->is_binary);
+  if (options.description != nullptr) *options.description = input->description;
   Model model(input->family);
   model.pool().Keep(input->document.storage);
   if (input->is_binary) model.pool().Keep(file.owner);
@@ -32,6 +33,7 @@ absl::StatusOr<Model> Load(const std::filesystem::path& path, const LoadOptions&
   } else {
     onnx_io::Import(input->document, weights, model, findings);
   }
+  if (input->complete) input->complete(model, findings);
   if (findings.empty()) Unpack(model, findings);
   for (Finding& finding : Verify(model)) findings.push_back(std::move(finding));
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "graphport/converters/format.h"
@@ -12,15 +14,26 @@
 
 namespace graphport {
 
+// What a loaded file is, in words for people.
+struct FileDescription {
+  std::string kind;                // Such as "GE text" or "compiled .om model".
+  std::vector<std::string> notes;  // What such a file could not hold, or was left unread.
+};
+
 struct LoadOptions {
   // Whether a weight whose file is missing is merely absent.
   bool allow_missing_weights = false;
   // If set, what is wrong with a readable model goes here and is no error. Such a model may lack
   // edges, and is fit only for inspection.
   Findings* findings = nullptr;
-  // If set, gets the format that the file has.
+  // If set, gets the format that the file has, or the nearest one that can be written.
   Format* format = nullptr;
+  FileDescription* description = nullptr;
 };
+
+// Whether the file starts like a model or a dump, even one that Load would refuse. False for
+// weights, notes and other files that lie beside models. It reads only the start.
+absl::StatusOr<bool> LooksLikeModel(const std::filesystem::path& path);
 
 // Recognises the format by content. The model refers to the file and to its weight files, which
 // may be replaced or deleted while it lives, but not rewritten in place.

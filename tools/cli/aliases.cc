@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/model_io.h"
-#include "graphport/tools/cli/aliases.h"
+#include "graphport/tools/cli/command.h"
 #include "graphport/tools/cli/json.h"
 
 namespace graphport::cli {

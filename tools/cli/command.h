@@ -20,14 +20,23 @@ struct Command {
 };
 
 // Each adds its subcommand to `app`.
+Command AddAliases(CLI::App& app);
+Command AddBatch(CLI::App& app);
 Command AddBench(CLI::App& app);
+Command AddCheck(CLI::App& app);
 Command AddConvert(CLI::App& app);
+Command AddDiff(CLI::App& app);
+Command AddExtract(CLI::App& app);
+Command AddFind(CLI::App& app);
+Command AddInfo(CLI::App& app);
 Command AddMerge(CLI::App& app);
 Command AddOperators(CLI::App& app);
 Command AddPasses(CLI::App& app);
 Command AddSplit(CLI::App& app);
+Command AddTrace(CLI::App& app);
 Command AddTune(CLI::App& app);
 Command AddVerify(CLI::App& app);
+Command AddView(CLI::App& app);
 
 inline void AddInputShapes(CLI::App& command, std::string& shapes) {
   command

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "graphport/converters/version.h"
-#include "graphport/tools/cli/aliases.h"
 #include "graphport/tools/cli/command.h"
 
 namespace graphport::cli {
@@ -38,9 +37,11 @@ ExitStatus Run(int argc, char** argv) {
       "  graphport verify resnet50.onnx back.onnx\n"
       "  graphport convert --help\n\n"
       "Exit status: 0 on success, 1 if the answer is no, 2 on an error.");
-  const std::vector<Command> commands = {AddConvert(app),   AddVerify(app),  AddPasses(app),
-                                         AddOperators(app), AddAliases(app), AddSplit(app),
-                                         AddMerge(app),     AddTune(app),    AddBench(app)};
+  const std::vector<Command> commands = {
+      AddConvert(app), AddBatch(app),    AddVerify(app), AddInfo(app),    AddCheck(app),
+      AddFind(app),    AddDiff(app),     AddTrace(app),  AddExtract(app), AddView(app),
+      AddAliases(app), AddSplit(app),    AddMerge(app),  AddTune(app),    AddBench(app),
+      AddPasses(app),  AddOperators(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
