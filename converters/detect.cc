@@ -8,8 +8,14 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "graphport/converters/io/mapped_file.h"
+#include "graphport/converters/om/container.h"
+#include "graphport/converters/om/reader.h"
 #include "graphport/converters/onnx/fields.h"
+#include "graphport/converters/other_files.h"
 #include "graphport/converters/text/reader.h"
+#include "graphport/converters/text/skip.h"
+#include "graphport/converters/torchair/reader.h"
 #include "graphport/converters/wire/binary.h"
 #include "graphport/converters/wire/reader.h"
 #include "graphport/converters/wire/validate.h"
@@ -18,20 +24,6 @@ namespace graphport {
 namespace {
 
 using wire::Root;
-
-struct Signature {
-  std::string_view start;
-  std::string_view meaning;
-};
-
-constexpr auto kOtherFiles = std::to_array<Signature>({
-    {"IMOD", "this is a compiled .om model, which graphport does not read"},
-    {"PK\3\4", "this is a ZIP archive, not a model"},
-    {"\x1f\x8b", "this is a gzip file; unpack it first"},
-    {"\xff\xfe", "this is UTF-16 text; save it as UTF-8"},
-    {"\xfe\xff", "this is UTF-16 text; save it as UTF-8"},
-    {"version https://git-lfs", "this is a Git LFS pointer; fetch the model with git lfs pull"},
-});
 
 // A binary model has tags and lengths among its first bytes, and these are control characters.
 bool LooksLikeText(std::string_view file) {
@@ -122,13 +114,7 @@ absl::StatusOr<DetectedDocument> ReadTextDocument(std::string_view file, Root ro
   return Detected(std::move(document), root, false);
 }
 
-}  // namespace
-
-absl::StatusOr<DetectedDocument> ReadDocument(std::string_view file) {
-  if (file.empty()) return absl::InvalidArgumentError("the file is empty");
-  for (const Signature& other : kOtherFiles) {
-    if (file.starts_with(other.start)) return absl::InvalidArgumentError(other.meaning);
-  }
+absl::StatusOr<DetectedDocument> ReadProtobuf(std::string_view file) {
   // A comment may hold control characters, and a tiny binary model none.
   const std::optional<Root> root = text::DetectRoot(file);
   if (root && LooksLikeText(file)) return ReadTextDocument(file, *root);
@@ -141,6 +127,42 @@ absl::StatusOr<DetectedDocument> ReadDocument(std::string_view file) {
   return absl::InvalidArgumentError(
       absl::StrCat("this text is neither an ONNX model nor a GE model or graph",
                    as_ge.ok() ? "" : "; read as a GE model, it fails at ", as_ge.message()));
+}
+
+// Notes may start as a model does, with `name: ...`, but no graph follows.
+bool ReachesGraph(std::string_view file) {
+  text::Scanner scanner(text::WithoutByteOrderMark(file));
+  for (std::string_view name; !(name = scanner.PeekIdentifier()).empty(); scanner.SkipSeparator()) {
+    scanner.MovePast(name);
+    if (name == "graph" || name == "op") {
+      scanner.TryConsume(':');
+      scanner.TryConsume('[');
+      return text::IsMessageOpener(scanner.Peek());
+    }
+    if (!text::SkipAfterName(scanner, wire::kModelNesting)) break;
+  }
+  return false;
+}
+
+}  // namespace
+
+absl::StatusOr<DetectedDocument> ReadDocument(std::string_view file) {
+  if (file.empty()) return absl::InvalidArgumentError("the file is empty");
+  if (file.starts_with(om::kMagic)) return om::Read(file);
+  if (torchair::IsNodeList(file)) return torchair::Read(file);
+  absl::StatusOr<DetectedDocument> document = ReadProtobuf(file);
+  if (document.ok()) return document;
+  // Only now, since a binary model can start with the bytes of a newline and a brace.
+  const std::optional<std::string_view> other = DescribeOtherFile(file);
+  return other ? absl::InvalidArgumentError(*other) : document.status();
+}
+
+absl::StatusOr<bool> LooksLikeModel(const std::filesystem::path& path) {
+  ABSL_ASSIGN_OR_RETURN(const MappedFile file, MapFile(path));
+  if (file.bytes.empty()) return false;
+  return file.bytes.starts_with(om::kMagic) || torchair::IsNodeList(file.bytes) ||
+         (text::DetectRoot(file.bytes) && ReachesGraph(file.bytes)) ||
+         ReadBinaryDocument(file.bytes).ok();
 }
 
 }  // namespace graphport

@@ -53,7 +53,9 @@ std::string_view WeightReader::Relocate(std::string_view path) const {
   while (!Exists(path) && path.find('/') != std::string_view::npos) {
     path.remove_prefix(path.find('/') + 1);
   }
-  return path;
+  // A compiled model keeps its files in this folder, and may name them without it.
+  const std::string compiled = absl::StrCat("weight/", path);
+  return !Exists(path) && Exists(compiled) ? arena_.Copy(compiled) : path;
 }
 
 }  // namespace graphport
