@@ -1,0 +1,54 @@
+// Hashes of what counts in types, attributes and nodes. Two things differ if their digests do.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "graphport/ir/node.h"
+#include "graphport/ir/tensor.h"
+#include "graphport/tools/inspect/diff/field_texts.h"
+
+namespace graphport::diffing {
+
+// The same in every run, so that nothing that is ordered by it varies.
+using Digest = uint64_t;
+
+Digest Hash(std::string_view bytes, Digest seed = 0);
+Digest Mix(Digest first, Digest second);
+
+// Of the values alone, whichever field held them.
+Digest PayloadDigest(const Tensor& tensor);
+
+// It remembers types and attributes, which nodes share.
+class Digester {
+ public:
+  explicit Digester(bool all) : all_(all) {}
+
+  Digest Of(const Type* type);
+  // 0 for one that does not count.
+  Digest Of(const Attribute& attribute);
+  // Without its names, its edges and the content of its subgraphs.
+  Digest Of(const Node& node);
+
+  // Whether the node has the attribute only to find weights that have been read.
+  static bool IsSpent(const Node& node, const Attribute& attribute);
+
+  // The fields that count and that the IR does not model.
+  std::vector<FieldText> Fields(FormatBytes message, Message kind) const;
+  std::vector<FieldText> Fields(const Type& type) const;
+  // The value of an attribute of a kind that the IR does not model.
+  std::string OpaqueText(const Attribute& attribute) const;
+
+ private:
+  Digest Of(const Tensor* tensor);
+  Digest OfValue(const Attribute& attribute);
+
+  bool all_;
+  absl::flat_hash_map<const void*, Digest> known_;
+};
+
+}  // namespace graphport::diffing

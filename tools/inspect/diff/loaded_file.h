@@ -1,0 +1,26 @@
+// A model as the commands that compare load it: even if it is broken.
+#pragma once
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "graphport/converters/model_io.h"
+#include "graphport/tools/inspect/diff/diff.h"
+
+namespace graphport::diffing {
+
+struct LoadedFile {
+  Model model;
+  Findings findings;
+  FileDescription description;
+};
+
+absl::StatusOr<LoadedFile> LoadLeniently(const std::filesystem::path& path);
+
+// Without translation, which a broken model is not fit for.
+DiffReport DiffAsTheyAre(const Model& a, const Model& b, const DiffOptions& options);
+
+// Also compares the findings, since an edge that leads nowhere is not in the model.
+DiffReport Diff(const LoadedFile& a, const LoadedFile& b, const DiffOptions& options);
+
+}  // namespace graphport::diffing
