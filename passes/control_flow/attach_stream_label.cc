@@ -56,7 +56,8 @@ class Labeller {
       const std::string_view type = OperatorType(node);
       if (type == "StreamSwitch" || type == "StreamMerge" || type == "NetOutput" || IsMerge(node)) {
         state(id).kind = Kind::kBranchEnd;
-        if (type == "StreamMerge" && !node.attributes.Has(kLoopPartner)) merges_.push_back(id);
+        if (type == "StreamMerge" && !node.attributes.Has(kNextIterationNode))
+          merges_.push_back(id);
         if (!IsBranchSwitch(node)) continue;
         switches_.push_back(id);
         for (const NodeId head : graph_.control_outputs(id)) state(head).head_of = id;

@@ -22,10 +22,11 @@ bool HasDimensions(const Type* type) {
   return type != nullptr && type->shape && !type->shape->empty();
 }
 
-ValueId Flattened(NodeMaker& maker, Graph& graph, ValueId flags, std::string_view prefix) {
-  const ValueId shape = maker.Constant(graph, absl::StrCat(prefix, "/shape"), -1, true);
+ValueId Flattened(NodeMaker& maker, Graph& graph, ValueId flags, int32_t size,
+                  std::string_view prefix) {
+  const ValueId shape = maker.Constant(graph, absl::StrCat(prefix, "/shape"), size, true);
   return maker.Compute(graph, "Reshape", absl::StrCat(prefix, "/Reshape"), {flags, shape},
-                       maker.Descriptor(kBool, {Dim::kUnknown}));
+                       maker.Descriptor(kBool, {size}));
 }
 
 ValueId IsNonZero(NodeMaker& maker, Graph& graph, ValueId value, std::string_view name) {
@@ -58,8 +59,14 @@ bool IsKnownScalar(const Graph& graph, ValueId value) {
          });
 }
 
-ValueId FirstElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix) {
-  const ValueId list = Flattened(maker, graph, predicate, prefix);
+bool MayHaveOneElement(const Type* type) {
+  return !HasDimensions(type) || std::ranges::all_of(*type->shape, [](const Dim& dim) {
+    return dim.size == 1 || dim.size < 0;
+  });
+}
+
+ValueId OnlyElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix) {
+  const ValueId list = Flattened(maker, graph, predicate, 1, prefix);
   const ValueId zero = maker.Constant(graph, absl::StrCat(prefix, "/zero"), 0);
   return maker.Compute(graph, "GatherV2", absl::StrCat(prefix, "/GatherV2"), {list, zero, zero},
                        maker.Descriptor(kBool));
@@ -82,8 +89,8 @@ ValueId TruthOf(NodeMaker& maker, Graph& graph, ValueId condition, std::string_v
   const ValueId rank =
       maker.Compute(graph, "Rank", named("Rank"), {condition}, maker.Descriptor(kInt32));
   const ValueId has_rank = IsNonZero(maker, graph, rank, named("has_rank"));
-  const ValueId list =
-      Flattened(maker, graph, IsNonZero(maker, graph, condition, named("Cast")), prefix);
+  const ValueId list = Flattened(maker, graph, IsNonZero(maker, graph, condition, named("Cast")),
+                                 Dim::kUnknown, prefix);
   const ValueId axes = maker.Constant(graph, named("axes"), 0, true);
   const ValueId any = maker.Compute(graph, "ReduceAny", named("ReduceAny"), {list, axes}, flag);
   const ValueId either =

@@ -14,10 +14,12 @@ bool HasStatedType(const Graph& graph, ValueId value);
 // A descriptor without dimensions is not enough: it also means "not inferred yet".
 bool IsKnownScalar(const Graph& graph, ValueId value);
 
+bool MayHaveOneElement(const Type* type);
+
 // These two add nodes whose names start with `prefix`, and return a bool scalar.
 
-// What a Switch makes of the predicate.
-ValueId FirstElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix);
+// What a Switch makes of the predicate. The nodes fail to run unless it has just one element.
+ValueId OnlyElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix);
 
 // What If and While make of the condition, which must not be a string scalar.
 ValueId TruthOf(NodeMaker& maker, Graph& graph, ValueId condition, std::string_view prefix);

@@ -174,7 +174,7 @@ void CutBackEdges(Graph& graph, const Frame& frame, const Attribute* group, Buil
   const NodeId next_round = builder.AddActivator(label, "_Next_StreamActive", labels, group);
   const auto mark = [&](NodeId id, NodeId partner) {
     SetAttribute(graph, id, group);
-    SetAttribute(graph, id, NewAttribute(pool, kLoopPartner, graph.node(partner).name));
+    SetAttribute(graph, id, NewAttribute(pool, kNextIterationNode, graph.node(partner).name));
   };
   SetAttribute(graph, frame.condition, group);
   for (const NodeId enter : frame.enters) {

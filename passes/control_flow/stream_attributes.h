@@ -13,7 +13,6 @@ inline constexpr std::string_view kActiveLabels = "_active_label_list";
 inline constexpr std::string_view kFusedGroup = "_hccl_fused_group";
 inline constexpr std::string_view kGroup = "_control_flow_group";
 inline constexpr std::string_view kLabel = "_stream_label";
-inline constexpr std::string_view kLoopPartner = "_next_iteration_node";
 inline constexpr std::string_view kSwitchType = "_stream_switch_type";
 inline constexpr std::string_view kTrueBranch = "_switch_true_branch_flag";
 

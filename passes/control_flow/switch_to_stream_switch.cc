@@ -1,6 +1,5 @@
 #include "graphport/passes/control_flow/switch_to_stream_switch.h"
 
-#include <algorithm>
 #include <ranges>
 #include <string>
 #include <utility>
@@ -8,8 +7,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status_macros.h"
+#include "graphport/ir/edit/control_edges.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/order.h"
+#include "graphport/ir/query/adjacency.h"
 #include "graphport/ir/query/dataflow.h"
 #include "graphport/ir/query/growing_dag.h"
 #include "graphport/ir/query/neighbours.h"
@@ -49,8 +50,8 @@ class Rewirer {
                    });
     // Control edges come first, while each Switch still has its consumers.
     for (const SwitchInfo& info : lowered) {
-      MoveControlInputs(info);
-      MoveControlOutputs(info);
+      RouteControlInputs(info);
+      RouteControlOutputs(info);
     }
     for (const SwitchInfo& info : lowered) MoveConsumers(info);
     for (const SwitchInfo& info : lowered) graph_.EraseNode(info.node);
@@ -64,7 +65,7 @@ class Rewirer {
   // Null unless the node is a Switch that a gate replaces.
   const SwitchInfo* Lowered(NodeId id) const { return lowered_[IndexOf(id)]; }
 
-  void MoveControlInputs(const SwitchInfo& info) {
+  void RouteControlInputs(const SwitchInfo& info) {
     bool has_late_input = late_.IsLate(info.source.node, info);
     for (const NodeId before : graph_.control_inputs(info.node)) {
       has_late_input |= late_.IsLate(before, info);
@@ -73,7 +74,7 @@ class Rewirer {
     if (!has_late_input) source_edges_.emplace_back(info.source.node, gates_[info.family].cast);
   }
 
-  void MoveControlOutputs(const SwitchInfo& info) {
+  void RouteControlOutputs(const SwitchInfo& info) {
     if (graph_.control_outputs(info.node).empty()) return;
     // Consumers of the first side wait for its StreamSwitch, as GE has it, and for nothing more.
     const uint32_t first_side =
@@ -129,9 +130,7 @@ class Rewirer {
   }
 
   void EraseUnused(NodeId id) {
-    for (const NodeId before : graph_.control_inputs(id)) {
-      for (const NodeId after : graph_.control_outputs(id)) graph_.AddControlEdge(before, after);
-    }
+    for (const NodeId after : graph_.control_outputs(id)) CopyControlInputs(graph_, id, after);
     graph_.EraseNode(id);
   }
 
@@ -161,8 +160,7 @@ void EraseUnreadCopies(Graph& graph, std::vector<NodeId> copies) {
     const NodeId id = copies.back();
     copies.pop_back();
     if (!graph.contains(id) || !IsCopy(graph.node(id)) || listed.contains(id)) continue;
-    if (std::ranges::any_of(graph.node(id).outputs, &Output::used)) continue;
-    if (!graph.control_outputs(id).empty()) continue;
+    if (HasSuccessors(graph, id)) continue;
     ForEachPredecessor(graph, id, [&](NodeId before) { copies.push_back(before); });
     graph.EraseNode(id);
   }

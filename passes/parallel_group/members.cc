@@ -16,11 +16,6 @@ namespace {
 
 constexpr int32_t kNone = -1;
 
-bool IsConditionalSwitch(const Node& node) {
-  return streams::IsBranchSwitch(node) &&
-         node.attributes.Get<int64_t>(streams::kSwitchType) != streams::kLoopSwitchType;
-}
-
 // Sums up all that a node reaches without entering a StreamMerge.
 struct Region {
   const std::string_view* label = nullptr;
@@ -122,7 +117,7 @@ class BranchFinder {
   }
 
   absl::Status Place(Member& member, NodeId stream_switch, NodeId join) const {
-    if (member.branches.empty()) {
+    if (member.gates.empty()) {
       member.end = join;
       member.starts.clear();
     } else if (member.end != join) {
@@ -134,7 +129,7 @@ class BranchFinder {
     const bool has_gate = !node.inputs.empty() && node.inputs[0].source;
     const ValueId gate = has_gate ? node.inputs[0].source : ValueId{stream_switch, 0};
     AddOnce(member.starts, CanWait(graph_.node(gate.node)) ? gate.node : stream_switch);
-    AddOnce(member.branches, Branch{gate, node.attributes.Get<bool>(streams::kTrueBranch) == true});
+    AddOnce(member.gates, gate);
     return absl::OkStatus();
   }
 
@@ -148,15 +143,23 @@ class BranchFinder {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Member>> DescribeMembers(const Graph& graph,
+absl::StatusOr<std::vector<Member>> DescribeMembers(const Graph& graph, const Guards& guards,
                                                     absl::Span<const NodeId> nodes) {
   std::vector<Member> members;
   members.reserve(nodes.size());
-  for (const NodeId id : nodes) members.emplace_back(id);
+  for (const NodeId id : nodes) {
+    if (!guards.IsKnown(id)) {
+      return ErrorAt(graph, id,
+                     absl::StrCat("this group member follows more than ", Guards::kMostBranches,
+                                  " nested branches"));
+    }
+    members.emplace_back(id, guards.of(id));
+  }
   const std::vector<NodeId> sorted = graph.nodes();
   std::vector<NodeId> switches;
   for (const NodeId id : sorted) {
-    if (IsConditionalSwitch(graph.node(id))) switches.push_back(id);
+    const Node& node = graph.node(id);
+    if (streams::IsBranchSwitch(node) && !IsLoopSwitch(graph, node)) switches.push_back(id);
   }
   if (switches.empty()) return members;
   BranchFinder finder(graph, sorted, members);

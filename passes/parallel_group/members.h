@@ -6,31 +6,25 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "graphport/ir/graph.h"
+#include "graphport/passes/parallel_group/guards.h"
 
 namespace graphport::parallel_group {
 
-// One side of a conditional.
-struct Branch {
-  ValueId gate;  // What its StreamSwitch tests.
-  bool side = false;
-
-  bool operator==(const Branch&) const = default;
-};
-
 struct Member {
   // Outside all branches.
-  explicit Member(NodeId id) : node(id), end(id), starts{id} {}
+  Member(NodeId id, Guard guard) : node(id), end(id), starts{id}, guard(guard) {}
 
   NodeId node;
-  NodeId end;                               // To run after the member, wait for this.
-  absl::InlinedVector<NodeId, 2> starts;    // To run before it, make these wait.
-  absl::InlinedVector<Branch, 1> branches;  // It runs only if all of these do.
+  NodeId end;                             // To run after the member, wait for this.
+  absl::InlinedVector<NodeId, 2> starts;  // To run before it, make these wait.
+  absl::InlinedVector<ValueId, 1> gates;  // What the StreamSwitches of those conditionals test.
+  Guard guard;
 };
 
 inline bool CanWait(const Node& node) { return OperatorType(node) != "Data"; }
 
 // Describes each of `nodes`, in their order. The graph must be sorted.
-absl::StatusOr<std::vector<Member>> DescribeMembers(const Graph& graph,
+absl::StatusOr<std::vector<Member>> DescribeMembers(const Graph& graph, const Guards& guards,
                                                     absl::Span<const NodeId> nodes);
 
 }  // namespace graphport::parallel_group

@@ -32,18 +32,33 @@ class Groups {
     if (nodes_.empty()) return names;
     for (const auto& group : places_) names.push_back(group.first);
     std::ranges::sort(names);
-    ABSL_ASSIGN_OR_RETURN(const std::vector<Member> members, DescribeMembers(graph, nodes_));
-    GrowingDag dag(graph, graph.nodes());
-    std::vector<const Member*> group;
-    for (const std::string_view name : names) {
-      group.clear();
-      for (const uint32_t place : places_[name]) group.push_back(&members[place]);
-      ABSL_RETURN_IF_ERROR(ChainMembers(graph, dag, name, group));
+    const Guards guards(graph, graph.nodes());
+    ABSL_ASSIGN_OR_RETURN(const std::vector<Member> members,
+                          DescribeMembers(graph, guards, nodes_));
+    {
+      Linker linker(graph, guards);
+      if (ChainEach(graph, linker, names, members).ok()) return names;
+      linker.Undo();
     }
+    // Anchors are edges that GE does not add, so they come only when it cannot be done without.
+    Linker linker(graph, guards);
+    for (const Member& member : members) linker.Anchor(member);
+    ABSL_RETURN_IF_ERROR(ChainEach(graph, linker, names, members));
     return names;
   }
 
  private:
+  absl::Status ChainEach(const Graph& graph, Linker& linker, const GroupNames& names,
+                         const std::vector<Member>& members) {
+    std::vector<const Member*> group;
+    for (const std::string_view name : names) {
+      group.clear();
+      for (const uint32_t place : places_[name]) group.push_back(&members[place]);
+      ABSL_RETURN_IF_ERROR(ChainMembers(graph, linker, name, group));
+    }
+    return absl::OkStatus();
+  }
+
   std::vector<NodeId> nodes_;
   absl::flat_hash_map<std::string_view, absl::InlinedVector<uint32_t, 4>> places_;  // In `nodes_`.
 };

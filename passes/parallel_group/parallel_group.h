@@ -2,8 +2,9 @@
 //
 // Afterwards a path joins any two members in a graph, unless they are on opposite sides of a
 // conditional or one is a graph input, which never waits. The owner of a subgraph is a member of
-// all groups below it. A member behind a StreamSwitch may not run at all, so others wait for the
-// StreamMerge instead. The model is sorted before and after, in GE's depth-first order.
+// all groups below it. A member in a branch or a loop may not run at all, so others wait for its
+// Merge or Exit instead, and the path may use a back edge. The model is sorted before and after, in
+// GE's depth-first order.
 //
 // Rejects a cyclic graph, and members in a branch that has no StreamMerge or is nested.
 #pragma once

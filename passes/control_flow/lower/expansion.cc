@@ -8,7 +8,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/edit/control_edges.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/adjacency.h"
 #include "graphport/passes/control_flow/conditions.h"
 #include "graphport/passes/control_flow/lower/callee.h"
 #include "graphport/passes/inline_graph.h"
@@ -74,7 +76,7 @@ class Expansion {
       default:
         ExpandBranches();
     }
-    for (const NodeId after : graph_.control_outputs(id_)) graph_.AddControlEdge(Done(), after);
+    if (!graph_.control_outputs(id_).empty()) CopyControlOutputs(graph_, id_, Done());
     for (uint32_t i = 0; i < owner_.outputs.size(); ++i)
       graph_.ReplaceAllUses({id_, i}, results_[i]);
     model_.EraseNode(graph_, id_);
@@ -177,12 +179,8 @@ class Expansion {
     for (const ValueId result : inlined.results) givers.insert(result.node);
     for (const NodeId id : inlined.nodes) {
       const Node& node = graph_.node(id);
-      const bool is_source =
-          graph_.control_inputs(id).empty() &&
-          std::ranges::none_of(node.inputs, [](const Input& input) { return !!input.source; });
-      const bool is_sink = graph_.control_outputs(id).empty() && !givers.contains(id) &&
-                           std::ranges::none_of(node.outputs, &Output::used);
-      if (is_source && pivot != kNoNode) graph_.AddControlEdge(pivot, id);
+      const bool is_sink = !HasSuccessors(graph_, id) && !givers.contains(id);
+      if (pivot != kNoNode && !HasPredecessors(graph_, id)) graph_.AddControlEdge(pivot, id);
       if (node.role == Role::kOperator && (is_sink || effects_.Has(graph_, id)))
         inlined.awaited.push_back(id);
     }

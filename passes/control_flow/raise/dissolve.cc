@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/query/adjacency.h"
 
 namespace graphport::control_flow {
 namespace {
@@ -62,9 +63,8 @@ class Dissolver {
       pending.pop_back();
       if (!graph_.contains(id) || is_result_[IndexOf(id)]) continue;
       const Node& node = graph_.node(id);
-      if (node.type != "Identity" || std::ranges::any_of(node.outputs, &Output::used) ||
-          !graph_.control_inputs(id).empty() || !graph_.control_outputs(id).empty() ||
-          node.attributes.Has("retval_index"))
+      if (node.type != "Identity" || HasSuccessors(graph_, id) ||
+          !graph_.control_inputs(id).empty() || node.attributes.Has("retval_index"))
         continue;
       for (const Input& input : node.inputs) pending.push_back(input.source.node);
       graph_.EraseNode(id);

@@ -9,6 +9,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/edit/control_edges.h"
 #include "graphport/ir/finding.h"
 #include "graphport/passes/control_flow/conditions.h"
 
@@ -49,13 +50,6 @@ Types TypesOf(const Graph& graph, const Values& values) {
   Types types;
   for (const ValueId value : values) types.push_back(graph.output(value).type);
   return types;
-}
-
-void MoveControlInputs(Graph& graph, NodeId from, NodeId to) {
-  for (const NodeId before : graph.control_inputs(from)) {
-    graph.RemoveControlEdge(before, from);
-    graph.AddControlEdge(before, to);
-  }
 }
 
 class Outliner {
@@ -236,7 +230,7 @@ class Outliner {
   ValueId AsCondition(uint32_t region, Graph& graph, ValueId predicate) {
     const Construct& construct = ConstructOf(region);
     if (construct.has_scalar_predicate) return predicate;
-    return FirstElement(maker_, graph, predicate, flat_.node(construct.test).name);
+    return OnlyElement(maker_, graph, predicate, flat_.node(construct.test).name);
   }
 
   // Gives the body an argument for every operand.

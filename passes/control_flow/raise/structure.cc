@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "graphport/ir/edit/control_edges.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/model.h"
 #include "graphport/ir/query/dataflow.h"
@@ -62,10 +63,7 @@ class StructureFinder {
     for (const ValueId value : graph_.header().listed_outputs) {
       if (graph_.contains(value.node) && ContextOf(value) != Context()) return Escapes(value.node);
     }
-    for (const NodeId pivot : pivots_) {
-      for (const NodeId after : graph_.control_outputs(pivot))
-        graph_.RemoveControlEdge(pivot, after);
-    }
+    for (const NodeId pivot : pivots_) RemoveControlOutputs(graph_, pivot);
     DissolveRelays(graph_, relays_, structure_, maker_);
     return std::move(structure_);
   }
@@ -158,8 +156,10 @@ class StructureFinder {
     structure_.constructs[construct].test =
         AddPart(Part::kTest, {construct, 0}, reader, {read}, nullptr).node;
     const bool is_loop_cond = IsLoopCond(graph_.node(origin.node));
-    structure_.constructs[construct].has_scalar_predicate =
-        IsKnownScalar(graph_, is_loop_cond ? OriginOf(SourceOf(origin.node, 0)) : origin);
+    const ValueId tested = is_loop_cond ? OriginOf(SourceOf(origin.node, 0)) : origin;
+    if (!MayHaveOneElement(graph_.output(tested).type))
+      return ErrorAt(graph_, reader, "its predicate " + Label(tested.node) + " is not one element");
+    structure_.constructs[construct].has_scalar_predicate = IsKnownScalar(graph_, tested);
     return absl::OkStatus();
   }
 

@@ -7,12 +7,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/query/dataflow.h"
-#include "graphport/passes/control_flow/stream_attributes.h"
 
 namespace graphport::control_flow {
 namespace {
-
-using streams::kLoopPartner;
 
 absl::Status TooLate(const Graph& graph, NodeId id) {
   return ErrorAt(graph, id,
@@ -40,14 +37,15 @@ absl::Status RestoreBackEdges(Graph& graph) {
   std::vector<NodeId> merges;
   for (const NodeId id : graph.nodes()) {
     const Node& node = graph.node(id);
-    if (!node.attributes.Has(kLoopPartner)) continue;
+    if (!node.attributes.Has(kNextIterationNode)) continue;
     if (IsMerge(node)) merges.push_back(id);
     if (IsNextIteration(node) && !node.outputs.empty() && !nexts.emplace(node.name, id).second)
       return ErrorAt(graph, id, "another NextIteration has its name");
   }
   for (const NodeId id : merges) {
     const Node& merge = graph.node(id);
-    const auto next = nexts.find(merge.attributes.Get<std::string_view>(kLoopPartner).value_or(""));
+    const auto next =
+        nexts.find(merge.attributes.Get<std::string_view>(kNextIterationNode).value_or(""));
     auto* const slot = std::ranges::find(merge.inputs, ValueId(), &Input::source);
     if (next == nexts.end() || slot == merge.inputs.end()) return TooLate(graph, id);
     graph.Connect({next->second, 0}, {id, static_cast<uint32_t>(slot - merge.inputs.begin())});

@@ -219,6 +219,17 @@ def test_switch_on_a_list_that_holds_false_takes_the_false_side(tmp_path):
     assert run_all(model, tmp_path, [[*ints(3, 0), np.array([False])]]) == [[-3]]
 
 
+def test_switch_on_several_elements_is_refused_or_fails_to_run(tmp_path):
+    model = int_model("s Switch a p\nn Neg s:0\nm Merge n s:1\nout NetOutput m")
+    shape = model.graph[0].op[2].output_desc[0].shape.dim
+    shape.append(2)
+    assert "its predicate 'p' is not one element" in ge_refusal(model, tmp_path)
+    shape[0] = -1
+    assert run_all(model, tmp_path, [[*ints(3, 0), np.array([False])]]) == [[-3]]
+    with pytest.raises(Exception, match="Reshape"):
+        run_all(model, tmp_path, [[*ints(3, 0), np.array([False, True])]])
+
+
 ONNX_LOOP = """g (int64 n, bool p, float[3] x) => (float[3] y) {
     y = Loop(n, "", x) <body = b (int64 i, bool c, float[3] v) => (bool d, float[3] w) {
       d = Identity(c)

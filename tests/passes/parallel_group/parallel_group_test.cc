@@ -157,7 +157,6 @@ class RandomGraph {
 
   Model model{Family::kGe};
   std::vector<Member> members;
-  bool shares_a_predicate = false;
 
  private:
   ValueId Pick(const std::vector<ValueId>& values) { return values[random_() % values.size()]; }
@@ -182,7 +181,6 @@ class RandomGraph {
 
   ValueId AddConditional() {
     const bool is_shared = !predicates_.empty() && random_() % 4 == 0;
-    shares_a_predicate |= is_shared;
     if (!is_shared) predicates_.push_back(Add("Not", {Pick(values_)}));
     const ValueId predicate = is_shared ? Pick(predicates_) : predicates_.back();
     const NodeId sides = Add("Switch", {Pick(values_), predicate}).node;
@@ -205,7 +203,6 @@ class RandomGraph {
 
 TEST(ParallelGroup, OrdersAllButExclusiveMembersOfRandomGraphsWithoutACycle) {
   constexpr uint32_t kSeeds = 1000;
-  uint32_t refusals = 0;
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(seed);
     RandomGraph random(seed);
@@ -213,13 +210,7 @@ TEST(ParallelGroup, OrdersAllButExclusiveMembersOfRandomGraphsWithoutACycle) {
         RunInOrder(random.model, {MergeToStreamMerge, SwitchToStreamSwitch, AttachStreamLabel}),
         absl::OkStatus());
     ASSERT_TRUE(TopologicalOrder(random.model.root()).cycle.empty());
-    if (const absl::Status status = RunInOrder(random.model, {ParallelGroup}); !status.ok()) {
-      // Sharing a gate can tie conditionals together, so that none can wait for another.
-      ASSERT_TRUE(random.shares_a_predicate) << status;
-      ASSERT_THAT(status.message(), HasSubstr("cannot be ordered with"));
-      ++refusals;
-      continue;
-    }
+    ASSERT_EQ(RunInOrder(random.model, {ParallelGroup}), absl::OkStatus());
     const Graph& graph = random.model.root();
     ASSERT_TRUE(TopologicalOrder(graph).cycle.empty());
     std::vector<std::vector<bool>> ancestors(graph.id_limit());
@@ -238,7 +229,6 @@ TEST(ParallelGroup, OrdersAllButExclusiveMembersOfRandomGraphsWithoutACycle) {
       }
     }
   }
-  EXPECT_LT(refusals, kSeeds / 5);
 }
 
 TEST(ParallelGroup, HandlesTenThousandChainedDiamonds) {
