@@ -61,12 +61,16 @@ bool IsKnownScalar(const Graph& graph, ValueId value) {
 
 bool MayHaveOneElement(const Type* type) {
   return !HasDimensions(type) || std::ranges::all_of(*type->shape, [](const Dim& dim) {
-    return dim.size == 1 || dim.size < 0;
+    return dim.size == 1 || !dim.known();
   });
 }
 
-ValueId OnlyElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix) {
-  const ValueId list = Flattened(maker, graph, predicate, 1, prefix);
+ValueId FirstElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix) {
+  // GE's own graphs describe the comparison of two matrices as a scalar, and test that one element.
+  const Type* const type = graph.output(predicate).type;
+  const bool is_called_scalar = type != nullptr && type->shape && type->shape->empty();
+  const ValueId list =
+      Flattened(maker, graph, predicate, is_called_scalar ? Dim::kUnknown : 1, prefix);
   const ValueId zero = maker.Constant(graph, absl::StrCat(prefix, "/zero"), 0);
   return maker.Compute(graph, "GatherV2", absl::StrCat(prefix, "/GatherV2"), {list, zero, zero},
                        maker.Descriptor(kBool));

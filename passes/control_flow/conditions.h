@@ -18,8 +18,9 @@ bool MayHaveOneElement(const Type* type);
 
 // These two add nodes whose names start with `prefix`, and return a bool scalar.
 
-// What a Switch makes of the predicate. The nodes fail to run unless it has just one element.
-ValueId OnlyElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix);
+// What a Switch makes of the predicate. Unless it is described as a scalar, the nodes fail to run
+// on any other number of elements than one.
+ValueId FirstElement(NodeMaker& maker, Graph& graph, ValueId predicate, std::string_view prefix);
 
 // What If and While make of the condition, which must not be a string scalar.
 ValueId TruthOf(NodeMaker& maker, Graph& graph, ValueId condition, std::string_view prefix);

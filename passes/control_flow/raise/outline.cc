@@ -230,7 +230,7 @@ class Outliner {
   ValueId AsCondition(uint32_t region, Graph& graph, ValueId predicate) {
     const Construct& construct = ConstructOf(region);
     if (construct.has_scalar_predicate) return predicate;
-    return OnlyElement(maker_, graph, predicate, flat_.node(construct.test).name);
+    return FirstElement(maker_, graph, predicate, flat_.node(construct.test).name);
   }
 
   // Gives the body an argument for every operand.
