@@ -138,3 +138,25 @@ def test_nodes_may_share_a_name(tmp_path):
     text = "g (float[3] x) => (float[3] z) { [same] y = Neg(x)  [same] z = Relu(y) }"
     model = saved(tmp_path, "twins", text)
     assert run("verify", model, model).returncode == 0
+
+
+def test_a_crash_of_onnx_runtime_is_an_error(tmp_path):
+    text = """g (string[2] s) => (string[3,2] y) {
+        y = Loop(n, "") <body = b (int64 i, bool c) => (bool d, string[2] o) {
+            d = Identity(c)  o = Identity(s) }> }"""
+    loop = saved(tmp_path, "loop.onnx", text, n=np.array(3))
+    text = "g (string[2] s) => (string[3,2] y) { y = Expand(s, n) }"
+    plain = saved(tmp_path, "plain.onnx", text, n=np.array([3, 2]))
+    for models in [(loop, plain), (plain, loop)]:
+        result = run("verify", *models)
+        assert result.returncode == 2
+        assert f"{loop}: " in result.stderr
+        assert "ONNX Runtime crashed" in result.stderr
+
+
+def test_other_inputs_are_tried_after_a_crash(tmp_path):
+    # ONNX Runtime does not survive a remainder by zero, which a negative input gives here.
+    text = """g (float[64] x) => (int32[64] y) {
+        r = Relu(x)  c = Ceil(r)  d = Cast<to = 6>(c)  y = Mod(d, d) }"""
+    model = saved(tmp_path, "mod.onnx", text)
+    assert verify(model, model)["match"]

@@ -1,211 +1,146 @@
 #include "graphport/tools/runtime/session.h"
 
-#include <dlfcn.h>
-
-#include <algorithm>
-#include <array>
-#include <chrono>
-#include <cstdlib>
-
-#ifdef GRAPHPORT_HAS_ONNXRUNTIME
-#define ORT_API_MANUAL_INIT
-#include <onnxruntime_cxx_api.h>
-#endif
+#include <bit>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "graphport/converters/onnx/fields.h"
+#include "graphport/tools/runtime/ort_session.h"
+#include "graphport/tools/runtime/worker.h"
 
 namespace graphport::runtime {
-
-#ifdef GRAPHPORT_HAS_ONNXRUNTIME
-
 namespace {
 
-absl::Status LoadLibrary() {
-  const char* const setting = std::getenv("GRAPHPORT_ONNXRUNTIME");
-  void* const library =
-      dlopen(setting != nullptr ? setting : "libonnxruntime.so.1", RTLD_NOW | RTLD_LOCAL);
-  void* const entry = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr;
-  if (entry == nullptr) {
-    return absl::UnavailableError(absl::StrCat("cannot load ONNX Runtime (", dlerror(),
-                                               "); GRAPHPORT_ONNXRUNTIME may name the library"));
+enum class Request : uint8_t { kRun, kTime };
+
+void Send(Channel& channel, const Datum& datum) {
+  channel.SendInt(datum.is_sequence ? 1 : 0);
+  channel.SendInt(std::ssize(datum.tensors));
+  for (const Tensor* tensor : datum.tensors) {
+    const Shape shape = tensor->type->shape.value_or(Shape());
+    channel.SendInt(static_cast<int64_t>(tensor->type->element));
+    channel.SendInt(std::ssize(shape));
+    for (const Dim& dim : shape) channel.SendInt(dim.size);
+    channel.SendInt(static_cast<int64_t>(tensor->payload.form));
+    channel.SendBytes(tensor->payload.bytes);
+    channel.SendInt(std::ssize(tensor->payload.strings));
+    for (const std::string_view text : tensor->payload.strings) channel.SendBytes(text);
   }
-  const OrtApi* const api =
-      reinterpret_cast<decltype(&OrtGetApiBase)>(entry)()->GetApi(ORT_API_VERSION);
-  if (api == nullptr)
-    return absl::UnavailableError(
-        "this ONNX Runtime is older than the one that graphport was built for");
-  Ort::InitApi(api);
-  return absl::OkStatus();
 }
 
-// ONNX Runtime numbers these three in another order than ONNX does.
-constexpr std::array kLastOrtTypes = {ElementType::kUint2, ElementType::kInt2,
-                                      ElementType::kFloat8E8M0};
-constexpr int kFirstOfLastOrtTypes = 24;
-
-ONNXTensorElementDataType OrtTypeOf(ElementType element) {
-  const auto place = std::ranges::find(kLastOrtTypes, element);
-  return static_cast<ONNXTensorElementDataType>(
-      place == kLastOrtTypes.end() ? static_cast<int>(element)
-                                   : kFirstOfLastOrtTypes + (place - kLastOrtTypes.begin()));
-}
-
-ElementType ElementOf(ONNXTensorElementDataType type) {
-  const auto place = static_cast<size_t>(static_cast<int>(type) - kFirstOfLastOrtTypes);
-  return place < kLastOrtTypes.size() ? kLastOrtTypes[place] : onnx_io::ElementTypeOf(type);
-}
-
-Ort::Value ToOrt(const Tensor& tensor) {
-  std::vector<int64_t> sizes;
-  for (const Dim& dim : tensor.type->shape.value_or(Shape())) sizes.push_back(dim.size);
-  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), sizes.data(),
-                                              sizes.size(), OrtTypeOf(tensor.type->element));
-  const Payload& payload = tensor.payload;
-  for (size_t i = 0; i < payload.strings.size(); ++i) {
-    std::ranges::copy(payload.strings[i],
-                      value.GetResizedStringTensorElementBuffer(i, payload.strings[i].size()));
+Datum ReceiveDatum(Channel& channel, Pool& pool) {
+  Datum datum{.is_sequence = channel.ReceiveInt() != 0};
+  datum.tensors.resize(channel.ReceiveInt());
+  for (const Tensor*& tensor : datum.tensors) {
+    const auto element = static_cast<ElementType>(channel.ReceiveInt());
+    std::vector<int64_t> sizes(channel.ReceiveInt());
+    for (int64_t& size : sizes) size = channel.ReceiveInt();
+    Payload payload{.form = static_cast<Payload::Form>(channel.ReceiveInt())};
+    payload.bytes = channel.ReceiveBytes(pool);
+    const auto strings = pool.NewArray<std::string_view>(channel.ReceiveInt());
+    for (std::string_view& text : strings) text = channel.ReceiveBytes(pool);
+    payload.strings = strings;
+    tensor = pool.NewTensor(pool.TensorType(element, sizes), payload);
   }
-  if (payload.form == Payload::Form::kDense)
-    std::ranges::copy(payload.bytes, static_cast<char*>(value.GetTensorMutableRawData()));
-  return value;
+  return datum;
 }
 
-const Tensor* FromOrt(const Ort::Value& value, Pool& pool) {
-  const Ort::TensorTypeAndShapeInfo info = value.GetTensorTypeAndShapeInfo();
-  const Type* const type = pool.TensorType(ElementOf(info.GetElementType()), info.GetShape());
-  if (type->element != ElementType::kString) {
-    const std::string_view bytes(static_cast<const char*>(value.GetTensorRawData()),
-                                 ByteSize(*type).value_or(0));
-    return pool.NewTensor(type, Payload::Dense(pool.Copy(bytes)));
+// Returns whether it is OK.
+bool SendStatus(Channel& channel, const absl::Status& status) {
+  channel.SendInt(static_cast<int64_t>(status.code()));
+  channel.SendBytes(status.message());
+  return status.ok();
+}
+
+absl::Status CrashOf(Worker& worker) {
+  if (worker.channel().is_open()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("ONNX Runtime crashed (", worker.Stop(), ")"));
+}
+
+absl::Status ReceiveStatus(Worker& worker) {
+  Arena arena;
+  const auto code = static_cast<absl::StatusCode>(worker.channel().ReceiveInt());
+  const std::string_view message = worker.channel().ReceiveBytes(arena);
+  ABSL_RETURN_IF_ERROR(CrashOf(worker));
+  return {code, message};
+}
+
+absl::Status Ask(Worker& worker, Request request, const std::vector<NamedDatum>& inputs,
+                 const std::vector<std::string>& outputs, size_t count) {
+  Channel& channel = worker.channel();
+  channel.SendInt(static_cast<int64_t>(request));
+  channel.SendInt(std::ssize(inputs));
+  for (const auto& [name, datum] : inputs) {
+    channel.SendBytes(name);
+    Send(channel, datum);
   }
-  const absl::Span<std::string_view> strings =
-      pool.NewArray<std::string_view>(info.GetElementCount());
-  for (size_t i = 0; i < strings.size(); ++i)
-    strings[i] = pool.Copy(value.GetStringTensorElement(i));
-  return pool.NewTensor(type, {.form = Payload::Form::kStrings, .strings = strings});
+  channel.SendInt(std::ssize(outputs));
+  for (const std::string& name : outputs) channel.SendBytes(name);
+  channel.SendInt(static_cast<int64_t>(count));
+  return ReceiveStatus(worker);
 }
 
-// A map gives its keys and then its values.
-void Flatten(const Ort::Value& value, Pool& pool, std::vector<const Tensor*>& tensors) {
-  if (!value.HasValue()) return;
-  if (value.IsTensor()) {
-    tensors.push_back(FromOrt(value, pool));
+void Answer(Channel& channel, OrtSession& session) {
+  Pool pool;
+  const auto request = static_cast<Request>(channel.ReceiveInt());
+  std::vector<NamedDatum> inputs(channel.ReceiveInt());
+  for (auto& [name, datum] : inputs) {
+    name = channel.ReceiveBytes(pool);
+    datum = ReceiveDatum(channel, pool);
+  }
+  std::vector<std::string> outputs(channel.ReceiveInt());
+  for (std::string& name : outputs) name = channel.ReceiveBytes(pool);
+  const int64_t count = channel.ReceiveInt();
+  if (!channel.is_open()) return;
+  if (request == Request::kRun) {
+    const absl::StatusOr<std::vector<Datum>> results = session.Run(inputs, outputs, pool);
+    if (!SendStatus(channel, results.status())) return;
+    for (const Datum& datum : *results) Send(channel, datum);
     return;
   }
-  for (int i = 0; i < value.GetCount(); ++i)
-    Flatten(value.GetValue(i, Ort::AllocatorWithDefaultOptions()), pool, tensors);
+  const absl::StatusOr<std::vector<double>> seconds = session.Time(inputs, outputs, count);
+  if (!SendStatus(channel, seconds.status())) return;
+  for (const double time : *seconds) channel.SendInt(std::bit_cast<int64_t>(time));
 }
-
-// The arguments of a run. It refers to the names that it is given.
-class Call {
- public:
-  Call(const std::vector<NamedDatum>& inputs, const std::vector<std::string>& outputs) {
-    for (const auto& [name, datum] : inputs) {
-      std::vector<Ort::Value> items;
-      items.reserve(datum.tensors.size());
-      for (const Tensor* tensor : datum.tensors) items.push_back(ToOrt(*tensor));
-      input_names_.push_back(name.c_str());
-      values_.push_back(datum.is_sequence ? Ort::Value::CreateSequence(items)
-                                          : std::move(items.at(0)));
-    }
-    for (const std::string& name : outputs) output_names_.push_back(name.c_str());
-  }
-
-  std::vector<Ort::Value> Run(Ort::Session& session) const {
-    return session.Run({}, input_names_.data(), values_.data(), values_.size(),
-                       output_names_.data(), output_names_.size());
-  }
-
- private:
-  std::vector<const char*> input_names_;
-  std::vector<Ort::Value> values_;
-  std::vector<const char*> output_names_;
-};
 
 }  // namespace
 
-struct Session::State {
-  Ort::Env environment{ORT_LOGGING_LEVEL_FATAL};
-  Ort::Session session{nullptr};
-};
-
 absl::StatusOr<Session> Session::Open(const std::filesystem::path& onnx_file,
                                       const SessionOptions& options) {
-  static const absl::Status loaded = LoadLibrary();
-  ABSL_RETURN_IF_ERROR(loaded);
-  try {
-    auto state = std::make_unique<State>();
-    state->environment.DisableTelemetryEvents();
-    Ort::SessionOptions settings;
-    settings.SetGraphOptimizationLevel(options.optimises ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
-    settings.SetIntraOpNumThreads(options.threads);
-    if (options.takes_turns) settings.AddConfigEntry("session.force_spinning_stop", "1");
-    state->session = Ort::Session(state->environment, onnx_file.c_str(), settings);
-    return Session(std::move(state));
-  } catch (const Ort::Exception& error) {
-    return absl::InvalidArgumentError(error.what());
-  }
+  // Before the fork, so that it is loaded only once.
+  ABSL_RETURN_IF_ERROR(LoadOnnxRuntime());
+  const auto serve = [&](Channel& channel) {
+    absl::StatusOr<OrtSession> session = OrtSession::Open(onnx_file, options);
+    if (!SendStatus(channel, session.status())) return;
+    while (channel.is_open()) Answer(channel, *session);
+  };
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Worker> worker, Worker::Start(serve));
+  ABSL_RETURN_IF_ERROR(ReceiveStatus(*worker));
+  return Session(std::move(worker));
 }
 
 absl::StatusOr<std::vector<Datum>> Session::Run(const std::vector<NamedDatum>& inputs,
                                                 const std::vector<std::string>& outputs,
                                                 Pool& pool) {
-  try {
-    std::vector<Datum> results;
-    for (const Ort::Value& value : Call(inputs, outputs).Run(state_->session)) {
-      Datum& datum =
-          results.emplace_back(Datum{.is_sequence = value.HasValue() && !value.IsTensor()});
-      Flatten(value, pool, datum.tensors);
-    }
-    return results;
-  } catch (const Ort::Exception& error) {
-    return absl::InvalidArgumentError(error.what());
-  }
+  ABSL_RETURN_IF_ERROR(Ask(*worker_, Request::kRun, inputs, outputs, 1));
+  std::vector<Datum> results(outputs.size());
+  for (Datum& datum : results) datum = ReceiveDatum(worker_->channel(), pool);
+  ABSL_RETURN_IF_ERROR(CrashOf(*worker_));
+  return results;
 }
 
 absl::StatusOr<std::vector<double>> Session::Time(const std::vector<NamedDatum>& inputs,
                                                   const std::vector<std::string>& outputs,
                                                   size_t count) {
-  try {
-    const Call call(inputs, outputs);
-    std::vector<double> seconds(count);
-    for (double& time : seconds) {
-      const auto start = std::chrono::steady_clock::now();
-      call.Run(state_->session);
-      time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    }
-    return seconds;
-  } catch (const Ort::Exception& error) {
-    return absl::InvalidArgumentError(error.what());
-  }
+  ABSL_RETURN_IF_ERROR(Ask(*worker_, Request::kTime, inputs, outputs, count));
+  std::vector<double> seconds(count);
+  for (double& time : seconds) time = std::bit_cast<double>(worker_->channel().ReceiveInt());
+  ABSL_RETURN_IF_ERROR(CrashOf(*worker_));
+  return seconds;
 }
 
-#else
+bool Session::has_crashed() const { return !worker_->channel().is_open(); }
 
-struct Session::State {};
-
-absl::StatusOr<Session> Session::Open(const std::filesystem::path& /*onnx_file*/,
-                                      const SessionOptions& /*options*/) {
-  return absl::UnavailableError("this graphport was built without ONNX Runtime's headers");
-}
-
-absl::StatusOr<std::vector<Datum>> Session::Run(const std::vector<NamedDatum>& /*inputs*/,
-                                                const std::vector<std::string>& /*outputs*/,
-                                                Pool& /*pool*/) {
-  return Open({}).status();
-}
-
-absl::StatusOr<std::vector<double>> Session::Time(const std::vector<NamedDatum>& /*inputs*/,
-                                                  const std::vector<std::string>& /*outputs*/,
-                                                  size_t /*count*/) {
-  return Open({}).status();
-}
-
-#endif
-
-Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Session::Session(std::unique_ptr<Worker> worker) : worker_(std::move(worker)) {}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;

@@ -1,4 +1,6 @@
-// ONNX Runtime, which is loaded on first use so that nothing else depends on it.
+// ONNX Runtime, which is loaded on first use so that nothing else depends on it. Each session
+// is a child process, because ONNX Runtime crashes on some valid models and inputs. A crash is then
+// an error like any other.
 #pragma once
 
 #include <filesystem>
@@ -29,6 +31,9 @@ struct SessionOptions {
   bool takes_turns = false;
 };
 
+class Worker;
+
+// It must not outlive the thread that opened it.
 class Session {
  public:
   static absl::StatusOr<Session> Open(const std::filesystem::path& onnx_file,
@@ -46,12 +51,13 @@ class Session {
   absl::StatusOr<std::vector<double>> Time(const std::vector<NamedDatum>& inputs,
                                            const std::vector<std::string>& outputs, size_t count);
 
+  // If so, it runs nothing more.
+  bool has_crashed() const;
+
  private:
-  struct State;
+  explicit Session(std::unique_ptr<Worker> worker);
 
-  explicit Session(std::unique_ptr<State> state);
-
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Worker> worker_;
 };
 
 }  // namespace graphport::runtime

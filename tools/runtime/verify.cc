@@ -126,6 +126,10 @@ class Verifier {
 
  private:
   absl::StatusOr<Trial> Try(const InputStyle& style, const std::vector<const Tensor*>& given) {
+    if (reference_.session.has_crashed()) {
+      ABSL_ASSIGN_OR_RETURN(Runnable again, MakeRunnable(reference_.model));
+      reference_.session = std::move(again.session);
+    }
     SeededInputs seeded(reference_.model.root(), style, options_.seed, pool_);
     // A size that only the other model fixes must suit it too.
     std::vector<const Type*> types;
@@ -203,6 +207,7 @@ absl::StatusOr<VerifyReport> Verify(LabelledModel reference, LabelledModel other
   if (!trial.ok()) return InFile(reference_label, trial.status());
   for (const auto& [name, datum] : trial->inputs) report.inputs.emplace_back(name, Describe(datum));
   const absl::StatusOr<std::vector<Datum>> actual = verifier.RunOther(trial->inputs);
+  if (b.session.has_crashed()) return InFile(other_label, actual.status());
   if (!actual.ok()) {
     report.problem =
         absl::StrCat(other_label, " does not run on the same inputs: ", actual.status().message());
