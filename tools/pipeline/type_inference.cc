@@ -39,6 +39,14 @@ std::string_view InferredLike(std::string_view type) {
   return keeps_shape ? "Identity" : type;
 }
 
+// ONNX follows computed shapes only in later versions of these, which mean the same.
+int InferredAt(const ops::OnnxSchema& schema, int opset) {
+  constexpr int kFirstToFollowShapes = 14;
+  const bool means_the_same = (schema.type == "Reshape" && opset >= 5) ||
+                              (schema.type == "Concat" && opset >= 4) || schema.type == "Gather";
+  return means_the_same ? std::max(opset, kFirstToFollowShapes) : opset;
+}
+
 // Also for the forms of Constant that hold plain numbers.
 const Tensor* TensorOf(const Node& node, Attributes attributes, Pool& pool) {
   if (node.role != Role::kConstant && (node.type != "Constant" || !node.dialect.empty()))
@@ -185,8 +193,8 @@ class Inference {
     ops::OpCall call{.type = node.type, .attributes = attributes};
     for (ValueState* input : inputs) call.inputs.emplace_back(input);
     std::vector<ops::Inferred> inferred =
-        schemas_.Infer(*schemas_.Find(InferredLike(node.type), opset), call.inputs, attributes,
-                       node.outputs.size());
+        schemas_.Infer(*schemas_.Find(InferredLike(node.type), InferredAt(*own, opset)),
+                       call.inputs, attributes, node.outputs.size());
     if (inferred.size() == 1 && !inferred[0].elements) ops::FoldElements(call, inferred[0], pool_);
     States outputs;
     for (const auto& [type, elements] : inferred)
