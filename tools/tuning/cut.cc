@@ -13,7 +13,7 @@ namespace {
 
 class Cutter {
  public:
-  Cutter(const Model& model, const Graph& types, const std::vector<uint32_t>& part_of_node)
+  Cutter(const Model& model, const CutTypes& types, const std::vector<uint32_t>& part_of_node)
       : model_(model),
         graph_(model.root()),
         types_(types),
@@ -29,7 +29,7 @@ class Cutter {
       CutPart& part = PartOf(id);
       copies_[IndexOf(id)] = part.model.CopyNode(model_, graph_, id, part.model.root());
       part.originals.push_back(id);
-      names_.Claim(graph_.node(id).name);
+      if (graph_.node(id).name.starts_with(prefix_)) names_.Claim(graph_.node(id).name);
     }
     // Results come first, so that they keep the types that the model declares for them.
     if (const NodeId results = is_ge_ ? kNoNode : OutputNodeOf(graph_); results != kNoNode) {
@@ -47,8 +47,7 @@ class Cutter {
     part.ShareMemory(model_);
     part.attributes = model_.attributes;
     part.rest = model_.rest;
-    part.root().header().name =
-        part.pool().Copy(absl::StrCat(graph_.header().name, "_part", index));
+    part.root().header().name = part.pool().Copy(absl::StrCat(prefix_, index));
     part.root().header().attributes = graph_.header().attributes;
     part.root().header().opsets = graph_.header().opsets;
   }
@@ -102,7 +101,7 @@ class Cutter {
     const ValueId value = input.source;
     ValueId& stand_in = stand_ins_[{value, part_of_node_[IndexOf(consumer)]}];
     if (!is_ge_ && stand_in) return stand_in;
-    const Type* const type = types_.output(value).type;
+    const Type* const type = types_[value];
     const NodeId end = EndOf(value, type);
     stand_in = {AddPlaceHolder(value.node, value.index, end, consumer,
                                input.type != nullptr ? input.type : type),
@@ -139,11 +138,12 @@ class Cutter {
 
   const Model& model_;
   const Graph& graph_;
-  const Graph& types_;
+  const CutTypes& types_;
   const std::vector<uint32_t>& part_of_node_;
   std::vector<NodeId> copies_;
   bool is_ge_;
   std::vector<CutPart> parts_;
+  std::string prefix_ = absl::StrCat(graph_.header().name, "_part");  // Of all new names.
   Arena arena_;
   NameSet names_{arena_};
   int64_t cut_count_ = -1;
@@ -154,7 +154,7 @@ class Cutter {
 
 }  // namespace
 
-std::vector<CutPart> Cut(const Model& model, const Graph& types,
+std::vector<CutPart> Cut(const Model& model, const CutTypes& types,
                          const std::vector<uint32_t>& part_of_node, size_t part_count) {
   return Cutter(model, types, part_of_node).Run(part_count);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graphport/ir/model.h"
+#include "graphport/tools/tuning/cut_types.h"
 
 namespace graphport::tuning {
 
@@ -15,9 +16,9 @@ struct CutPart {
   std::vector<NodeId> place_holders;
 };
 
-// `types` has the same nodes as the root, and the types to give the cuts. ONNX's result list is in
-// no part: each result is an End without a PlaceHolder. ONNX's control edges are not cut.
-std::vector<CutPart> Cut(const Model& model, const Graph& types,
+// ONNX's result list is in no part: each result is an End without a PlaceHolder. ONNX's control
+// edges are not cut.
+std::vector<CutPart> Cut(const Model& model, const CutTypes& types,
                          const std::vector<uint32_t>& part_of_node, size_t part_count);
 
 }  // namespace graphport::tuning

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "graphport/ir/boundary.h"
+#include "absl/container/flat_hash_set.h"
 #include "graphport/tools/tuning/part.h"
 
 namespace graphport::tuning {
@@ -28,7 +28,7 @@ class GraphRelabeller {
   void Run() {
     GraphHeader& header = graph_.header();
     if (!header.is_function) header.name = New(LabelKind::kGraph, header.name);
-    for (const NodeId id : ReadingOrder(graph_)) {
+    for (const NodeId id : graph_.nodes()) {
       const Node& node = graph_.node(id);
       // ONNX knows its inputs and initializers by their values.
       const bool is_named = node.family() == Family::kGe || node.role == Role::kOperator;
@@ -97,25 +97,24 @@ class GraphRelabeller {
 
 }  // namespace
 
-std::vector<NodeId> ReadingOrder(const Graph& graph) {
-  std::vector<NodeId> order;
-  std::vector<bool> is_placed(graph.id_limit());
-  const auto place = [&](NodeId id) {
-    if (!is_placed[IndexOf(id)]) order.push_back(id);
-    is_placed[IndexOf(id)] = true;
-  };
-  std::ranges::for_each(InputsOf(graph), place);
-  const std::vector<NodeId> nodes = graph.nodes();
-  for (const NodeId id : nodes) {
-    if (graph.node(id).role != Role::kOperator) continue;
-    for (const Input& input : graph.node(id).inputs) {
-      if (input.source && graph.node(input.source.node).role != Role::kOperator)
-        place(input.source.node);
+std::vector<std::string_view> SizeNames(const Model& model) {
+  std::vector<std::string_view> names = {""};
+  absl::flat_hash_set<std::string_view> seen = {""};
+  const auto add = [&](const Type* type) {
+    for (; type != nullptr; type = type->contained) {
+      for (const Dim& dim : type->shape.value_or(Shape())) {
+        if (!dim.name.empty() && seen.insert(dim.name).second) names.push_back(dim.name);
+      }
     }
-    place(id);
+  };
+  for (const GraphId graph_id : model.graphs()) {
+    const Graph& graph = model.graph(graph_id);
+    for (const NodeId id : graph.nodes()) {
+      for (const Input& input : graph.node(id).inputs) add(input.type);
+      for (const Output& output : graph.node(id).outputs) add(output.type);
+    }
   }
-  std::ranges::for_each(nodes, place);
-  return order;
+  return names;
 }
 
 void Relabel(Model& model, Relabeller relabel) {

@@ -17,10 +17,10 @@ inline constexpr size_t kLabelKindCount = 6;
 // The new label must outlive the model, or live in its pool.
 using Relabeller = absl::FunctionRef<std::string_view(LabelKind, std::string_view)>;
 
-// The inputs, and then each operator just after the constants that it is the first to read.
-std::vector<NodeId> ReadingOrder(const Graph& graph);
-
-// Replaces each label that is not empty, going through the nodes in ReadingOrder.
+// Replaces each label that is not empty, going through graphs and nodes in their order.
 void Relabel(Model& model, Relabeller relabel);
+
+// Each once, starting with the empty name of the sizes that have none.
+std::vector<std::string_view> SizeNames(const Model& model);
 
 }  // namespace graphport::tuning

@@ -12,8 +12,8 @@ namespace graphport::tuning {
 absl::StatusOr<Model> Merge(std::vector<Part> parts) {
   if (parts.empty()) return absl::InvalidArgumentError("there are no parts to merge");
   const bool are_ours = std::ranges::any_of(parts, HasRecord, &Part::model);
-  ABSL_ASSIGN_OR_RETURN(Model model,
-                        are_ours ? MergeOwnParts(parts) : MergeGeParts(std::move(parts)));
+  ABSL_ASSIGN_OR_RETURN(
+      Model model, are_ours ? MergeOwnParts(std::move(parts)) : MergeGeParts(std::move(parts)));
   ABSL_RETURN_IF_ERROR(ToStatus(Verify(model))).SetPrepend() << "the merged model: ";
   return model;
 }

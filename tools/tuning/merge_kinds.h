@@ -8,7 +8,7 @@
 
 namespace graphport::tuning {
 
-absl::StatusOr<Model> MergeOwnParts(const std::vector<Part>& parts);
+absl::StatusOr<Model> MergeOwnParts(std::vector<Part> parts);
 absl::StatusOr<Model> MergeGeParts(std::vector<Part> parts);
 
 }  // namespace graphport::tuning

@@ -5,21 +5,26 @@
 #include "graphport/converters/carry/guest.h"
 #include "graphport/converters/ge/consumer_ranks.h"
 #include "graphport/converters/ge/decoder.h"
+#include "graphport/converters/ge/fields.h"
 #include "graphport/converters/io/file_error.h"
+#include "graphport/converters/mapping/rest.h"
 #include "graphport/converters/onnx/fields.h"
 #include "graphport/converters/onnx/header.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/names.h"
 #include "graphport/ir/order.h"
 #include "graphport/ir/query/ge_order.h"
+#include "graphport/tools/tuning/labels.h"
 #include "graphport/tools/tuning/merge_kinds.h"
 #include "graphport/tools/tuning/own_boundary.h"
+#include "graphport/tools/tuning/value_infos.h"
 
 namespace graphport::tuning {
 namespace {
 
 struct RecordedPart {
-  const Part* part;
+  Part* part;
   Record record;
   std::vector<NodeId> copies;
 };
@@ -29,10 +34,10 @@ absl::Status Fault(const Part& part, std::string_view cause) {
 }
 
 // Exactly the parts of one split, in order.
-absl::StatusOr<std::vector<RecordedPart>> Collect(const std::vector<Part>& parts) {
+absl::StatusOr<std::vector<RecordedPart>> Collect(std::vector<Part>& parts) {
   std::vector<RecordedPart> recorded;
   absl::flat_hash_map<std::string_view, size_t> votes;
-  for (const Part& part : parts) {
+  for (Part& part : parts) {
     if (!HasRecord(part.model))
       return Fault(part, "it has no record of a split, unlike the other parts");
     absl::StatusOr<Record> record = ReadRecord(part.model);
@@ -64,6 +69,47 @@ absl::StatusOr<std::vector<RecordedPart>> Collect(const std::vector<Part>& parts
   return recorded;
 }
 
+// Equal names claim equal sizes, but a tuner that makes one up has seen only its own part.
+void SeparateNewSizeNames(const std::vector<RecordedPart>& parts) {
+  Arena arena;
+  NameSet taken(arena);
+  for (const RecordedPart& entry : parts) {
+    for (const std::string_view name : entry.record.size_names) taken.Claim(name);
+  }
+  for (const auto& [part, record, copies] : parts) {
+    if (record.size_names.empty()) continue;
+    Model& model = part->model;
+    const absl::flat_hash_set<std::string_view> own(record.size_names.begin(),
+                                                    record.size_names.end());
+    absl::flat_hash_map<std::string_view, std::string_view> renamed;
+    for (const std::string_view name : SizeNames(model)) {
+      if (!own.contains(name) && !taken.Claim(name))
+        renamed[name] = model.pool().Copy(taken.Fresh(name));
+    }
+    if (renamed.empty()) continue;
+    Relabel(model, [&](LabelKind kind, std::string_view label) {
+      return kind == LabelKind::kSize && renamed.contains(label) ? renamed.at(label) : label;
+    });
+  }
+}
+
+bool DeclaresOtherTypes(const RecordedPart& entry) {
+  const int64_t digest = entry.record.value_info_digest;
+  return digest != 0 && digest != DigestOfValueInfos(entry.part->model.root());
+}
+
+// A GE node's rest with the inputs spelled as in `former`. A tuner may have set its other fields.
+std::string WithInputsOf(std::string_view former, std::string_view rest) {
+  wire::Writer out;
+  FieldMerger fields(out, rest);
+  fields.Replace(ge_io::OpField::kInput);
+  for (const wire::Field& field : wire::Fields(former)) {
+    if (field.number == ge_io::OpField::kInput) out.Raw(field.whole);
+  }
+  fields.Finish();
+  return out.ToString();
+}
+
 class OwnMerger {
  public:
   explicit OwnMerger(std::vector<RecordedPart> parts)
@@ -92,6 +138,7 @@ class OwnMerger {
  private:
   // A node that a tuner made follows the one before it in its part.
   void RestoreOrder() {
+    originals_.reserve(graph_.node_count());
     std::vector<int64_t> positions(graph_.id_limit());
     for (const RecordedPart& entry : parts_) {
       absl::flat_hash_map<std::string_view, int64_t> recorded(entry.record.node_keys.size());
@@ -162,7 +209,7 @@ class OwnMerger {
       const NodeId id = Original(record.node_keys[i]);
       if (id == kNoNode) continue;
       if (!record.node_rests.empty() && !record.node_rests[i].empty())
-        graph_.SetRest(id, record.node_rests[i]);
+        graph_.SetRest(id, WithInputsOf(record.node_rests[i], graph_.node(id).rest));
       if (record.node_ranks.empty() || record.node_ranks[i].empty()) continue;
       std::vector<const Attribute*> attributes(graph_.node(id).attributes.begin(),
                                                graph_.node(id).attributes.end());
@@ -259,7 +306,7 @@ class OwnMerger {
     ABSL_RETURN_IF_ERROR(MergeOpsets());
     ABSL_RETURN_IF_ERROR(AddOnnxResults());
     RestoreOnnxControlEdges();
-    graph_.set_edited(!IsAsRecorded());
+    graph_.set_edited(!IsAsRecorded() || std::ranges::any_of(parts_, DeclaresOtherTypes));
     if (!graph_.edited()) return absl::OkStatus();
     // Before IR version 4 every initializer is listed as an input, which a tuner's new ones are
     // not.
@@ -292,8 +339,9 @@ class OwnMerger {
 
 }  // namespace
 
-absl::StatusOr<Model> MergeOwnParts(const std::vector<Part>& parts) {
+absl::StatusOr<Model> MergeOwnParts(std::vector<Part> parts) {
   ABSL_ASSIGN_OR_RETURN(std::vector<RecordedPart> recorded, Collect(parts));
+  SeparateNewSizeNames(recorded);
   return OwnMerger(std::move(recorded)).Run();
 }
 

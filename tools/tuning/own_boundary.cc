@@ -22,8 +22,11 @@ TypesByName Index(const Record::Strings& names, const Record::Strings& types) {
   return index;
 }
 
-// Two types in the text form agree if only sizes differ of which one is not a number.
-bool Agree(std::string_view a, std::string_view b) {
+enum class Side : uint8_t { kInput, kOutput };
+
+// Whether the type `a` may become `b`, both in the text form. A size may be forgotten. Only an
+// output's may be learnt: a part that fixes an input's no longer serves the others.
+bool Agree(std::string_view a, std::string_view b, Side side) {
   if (a == b) return true;
   const auto words = [](std::string_view type) -> std::vector<std::string_view> {
     return absl::StrSplit(type, absl::ByAnyChar("[,]"));
@@ -35,15 +38,15 @@ bool Agree(std::string_view a, std::string_view b) {
   const std::vector<std::string_view> y = words(b);
   if (x.front() != y.front() || x.back() != y.back() || x.size() != y.size()) return false;
   return std::ranges::equal(x, y, [&](std::string_view p, std::string_view q) {
-    return p == q ||
-           (!p.empty() && !q.empty() && p != "*" && q != "*" && (!is_number(p) || !is_number(q)));
+    return p == q || (!p.empty() && !q.empty() && p != "*" && q != "*" &&
+                      (!is_number(q) || (side == Side::kOutput && !is_number(p))));
   });
 }
 
 absl::Status CheckType(const Graph& graph, NodeId node, std::string_view name,
-                       std::string_view recorded, const Type* type) {
+                       std::string_view recorded, const Type* type, Side side = Side::kOutput) {
   const std::string text = ToText(type);
-  if (Agree(recorded, text)) return absl::OkStatus();
+  if (Agree(recorded, text, side)) return absl::OkStatus();
   return ErrorAt(
       graph, node,
       absl::StrCat("the boundary ", Quote(name), " was ", recorded, " and is now ", text));
@@ -110,7 +113,8 @@ absl::StatusOr<Boundary> FindOwnBoundary(const Graph& graph, const Record& recor
     const TypesByName& known = is_stand_in ? imports : own_inputs;
     if (!known.contains(name)) return ErrorAt(graph, id, "the part did not have this input");
     ABSL_RETURN_IF_ERROR(CheckType(graph, id, name, known.at(name),
-                                   node.outputs.empty() ? nullptr : node.outputs[0].type));
+                                   node.outputs.empty() ? nullptr : node.outputs[0].type,
+                                   Side::kInput));
   }
   absl::flat_hash_set<std::string_view> given;
   for (const NodeId id : InputsOf(graph)) given.insert(KeyOf(graph.node(id)));

@@ -6,8 +6,8 @@
 
 namespace graphport::tuning {
 
-// A tuner may drop a cut input that it no longer reads, and may learn or forget sizes. Any other
-// change of the interface is an error.
+// A tuner may drop a cut input that it no longer reads, forget sizes, and learn those of
+// outputs. Any other change of the interface is an error.
 absl::StatusOr<Boundary> FindOwnBoundary(const Graph& graph, const Record& record);
 
 }  // namespace graphport::tuning

@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/scratch_folder.h"
+#include "graphport/tools/tuning/in_parallel.h"
 #include "graphport/tools/tuning/record.h"
 
 namespace graphport::tuning {
@@ -70,10 +71,10 @@ absl::Status MoveInto(const fs::path& staging, const fs::path& folder) {
 absl::Status Stage(std::vector<Part> parts, const fs::path& folder, const SaveOptions& options,
                    std::string_view extension) {
   ABSL_ASSIGN_OR_RETURN(const ScratchFolder staging, ScratchFolder::Create(folder));
-  for (Part& part : parts) {
-    ABSL_RETURN_IF_ERROR(SavePart(std::move(part.model),
-                                  staging.path() / absl::StrCat(part.name, extension), options));
-  }
+  ABSL_RETURN_IF_ERROR(InParallel(parts.size(), [&](size_t i) {
+    return SavePart(std::move(parts[i].model),
+                    staging.path() / absl::StrCat(parts[i].name, extension), options);
+  }));
   return MoveInto(staging.path(), folder);
 }
 
@@ -125,11 +126,12 @@ absl::StatusOr<std::vector<Part>> LoadParts(const std::vector<fs::path>& paths) 
     if (files.empty())
       return InFile(path, absl::InvalidArgumentError(
                               "the folder has no aicore_subgraph_<i> or subgraph_<j> files"));
-    for (const fs::path& file : files) {
-      ABSL_ASSIGN_OR_RETURN(Part part, LoadPart(file));
-      parts.push_back(std::move(part));
-    }
+    for (const fs::path& file : files) parts.push_back({file, Model(Family::kGe)});
   }
+  ABSL_RETURN_IF_ERROR(InParallel(parts.size(), [&](size_t i) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(parts[i], LoadPart(parts[i].name));
+    return absl::OkStatus();
+  }));
   return parts;
 }
 

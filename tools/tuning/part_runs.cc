@@ -27,15 +27,63 @@ absl::flat_hash_map<std::string, std::string> PeersOfInputs(const Graph& graph) 
   return peers;
 }
 
-std::vector<std::string> GeOutputKeys(const Graph& graph) {
-  std::vector<std::string> keys(ResultsOf(graph).size());
-  for (size_t i = 0; i < keys.size(); ++i) keys[i] = absl::StrCat("result ", i);
-  const NodeId list = OutputNodeOf(graph);
-  const Attributes attributes = list != kNoNode ? graph.node(list).attributes : Attributes();
-  const StringSpan names = attributes.Get<StringSpan>(kAliasNames).value_or(StringSpan());
-  const IntSpan slots = attributes.Get<IntSpan>(kAliasSlots).value_or(IntSpan());
-  for (size_t i = 0; i < std::min(names.size(), slots.size()); ++i) {
-    if (static_cast<size_t>(slots[i]) < keys.size()) keys[slots[i]] = names[i];
+struct GeResult {
+  std::string key;
+  ValueId value;
+  const Type* type;
+};
+
+// A cut goes by the name of its End.
+void AddSlots(const Graph& graph, const Node& list, size_t& plain_count,
+              std::vector<GeResult>& results) {
+  const StringSpan names = list.attributes.Get<StringSpan>(kAliasNames).value_or(StringSpan());
+  const IntSpan slots = list.attributes.Get<IntSpan>(kAliasSlots).value_or(IntSpan());
+  absl::flat_hash_map<int64_t, std::string_view> ends;
+  for (size_t i = 0; i < std::min(names.size(), slots.size()); ++i) ends[slots[i]] = names[i];
+  for (int64_t i = 0; i < std::ssize(list.inputs); ++i) {
+    results.push_back(
+        {ends.contains(i) ? std::string(ends[i]) : absl::StrCat("result ", plain_count++),
+         list.inputs[i].source, graph.TypeOf(list.inputs[i])});
+  }
+}
+
+// A GE part has results in NetOutputs, Ends, return nodes and the graph's list. This leaves them
+// all in one NetOutput, and returns their keys.
+std::vector<std::string> GatherGeResults(Model& part) {
+  Graph& graph = part.root();
+  const std::vector<NodeId> nodes = graph.nodes();
+  std::vector<GeResult> results;
+  for (const ValueId value : std::exchange(graph.header().listed_outputs, {})) {
+    if (!graph.contains(value.node) || value.index >= graph.node(value.node).outputs.size())
+      continue;
+    results.push_back({absl::StrCat(graph.node(value.node).name, ":", value.index), value,
+                       graph.output(value).type});
+  }
+  const NodeId list =
+      graph.AddNode({.dialect = kGeDialect, .type = "NetOutput", .name = "results"});
+  size_t plain_count = 0;
+  for (const NodeId id : nodes) {
+    const Node& node = graph.node(id);
+    if (node.role == Role::kOutput) {
+      AddSlots(graph, node, plain_count, results);
+    } else if ((node.type == "End" || node.attributes.Has("retval_index")) &&
+               !node.inputs.empty()) {
+      results.push_back(
+          {std::string(node.name), node.inputs[0].source, graph.TypeOf(node.inputs[0])});
+    } else {
+      continue;
+    }
+    if (std::ranges::any_of(node.outputs, &Output::used)) continue;
+    for (const NodeId from : graph.control_inputs(id)) graph.AddControlEdge(from, list);
+    part.EraseNode(graph, id);
+  }
+  std::erase_if(results, [](const GeResult& result) { return !result.value; });
+  graph.ResizeInputs(list, results.size());
+  std::vector<std::string> keys(results.size());
+  for (uint32_t i = 0; i < results.size(); ++i) {
+    graph.Connect(results[i].value, {list, i});
+    graph.SetType(SlotId{list, i}, results[i].type);
+    keys[i] = std::move(results[i].key);
   }
   return keys;
 }
@@ -91,7 +139,7 @@ absl::StatusOr<RunnablePart> MakeRunnablePart(Model part, std::vector<InputShape
   });
   const bool is_ge = part.family() == Family::kGe;
   const auto peers = PeersOfInputs(graph);
-  std::vector<std::string> outputs = is_ge ? GeOutputKeys(graph) : std::vector<std::string>();
+  std::vector<std::string> outputs = is_ge ? GatherGeResults(part) : std::vector<std::string>();
   ABSL_ASSIGN_OR_RETURN(runtime::Runnable runnable,
                         runtime::MakeRunnable(std::move(part), shapes, options));
   if (!is_ge) outputs = runnable.outputs;
@@ -106,11 +154,6 @@ absl::StatusOr<RunnablePart> MakeRunnablePart(Model part, std::vector<InputShape
 }
 
 PartRuns RunInTurn(const std::vector<Part>& parts, const std::vector<InputShape>& shapes) {
-  std::vector<absl::StatusOr<RunnablePart>> opened;
-  opened.reserve(parts.size());
-  // All are open at once, and each would have threads of its own.
-  for (const Part& part : parts)
-    opened.push_back(MakeRunnablePart(part.model, shapes, {.threads = parts.size() == 1 ? 0 : 1}));
   PartRuns best;
   std::pair<size_t, size_t> fewest_faults(SIZE_MAX, 0);
   for (const runtime::InputStyle& style : runtime::kInputStyles) {
@@ -118,11 +161,13 @@ PartRuns RunInTurn(const std::vector<Part>& parts, const std::vector<InputShape>
     Values values;
     size_t failures = 0;
     size_t flaws = 0;
-    for (size_t i = 0; i < opened.size(); ++i) {
-      PartRun& run = trial.runs.emplace_back(opened[i].status());
+    for (size_t i = 0; i < parts.size(); ++i) {
+      // One at a time, since each is a process with its own copy of the weights.
+      absl::StatusOr<RunnablePart> part = MakeRunnablePart(parts[i].model, shapes, {});
+      PartRun& run = trial.runs.emplace_back(part.status());
       if (!run.status.ok()) continue;
-      run.status = RunPart(*opened[i], {opened[i]->runnable.model.root(), style, i, *trial.pool},
-                           values, *trial.pool, run, flaws);
+      run.status = RunPart(*part, {part->runnable.model.root(), style, i, *trial.pool}, values,
+                           *trial.pool, run, flaws);
       if (!run.status.ok()) ++failures;
     }
     if (std::pair(failures, flaws) < fewest_faults) {

@@ -37,6 +37,8 @@ void ForEachField(RecordType& record, Visit visit) {
   visit("import_types", record.import_types);
   visit("exports", record.exports);
   visit("export_types", record.export_types);
+  visit("size_names", record.size_names);
+  visit("value_info_digest", record.value_info_digest);
   visit("graph_name", record.graph_name);
   visit("graph_rest", record.graph_rest);
   visit("model_rest", record.model_rest);

@@ -42,6 +42,10 @@ struct Record {
   Strings own_inputs;
   Strings own_input_types;
 
+  // ONNX's, as SizeNames gives them. Parts that lack the list merge with the names that they have.
+  Strings size_names;
+  int64_t value_info_digest = 0;  // ONNX's, if it is not 0.
+
   // Only the first part has these, which concern the whole model.
   Strings part_names;
   std::string_view graph_name;

@@ -17,11 +17,13 @@
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/order.h"
 #include "graphport/ir/text_form.h"
-#include "graphport/tools/pipeline/infer_shapes.h"
 #include "graphport/tools/tuning/cut.h"
+#include "graphport/tools/tuning/in_parallel.h"
+#include "graphport/tools/tuning/labels.h"
 #include "graphport/tools/tuning/record.h"
 #include "graphport/tools/tuning/runnable_form.h"
 #include "graphport/tools/tuning/split_id.h"
+#include "graphport/tools/tuning/value_infos.h"
 
 namespace graphport::tuning {
 namespace {
@@ -42,13 +44,6 @@ absl::Status Settle(Model& model) {
   ABSL_RETURN_IF_ERROR(onnx_io::Prepare(model));
   for (const GraphId id : model.graphs()) model.graph(id).set_edited(false);
   return absl::OkStatus();
-}
-
-// ONNX's checker wants this much of an input.
-bool IsFullyTyped(const Type* type) {
-  if (type == nullptr || type->kind == TypeKind::kOpaque) return false;
-  return type->is_tensor() ? type->shape && type->element != ElementType::kUndefined
-                           : type->contained != nullptr;
 }
 
 class PartFinisher {
@@ -83,6 +78,10 @@ class PartFinisher {
       MakeOnnxRunnable(graph_, part_.ends, part_.place_holders);
     }
     if (is_ge) CompleteNewNodes();
+    if (!is_ge) {
+      record.size_names = SizeNames(part_.model);
+      record.value_info_digest = DigestOfValueInfos(graph_);
+    }
     graph_.SetOrder(TopologicalOrder(graph_).nodes);
     graph_.set_edited(!is_ge && form == PartForm::kPlaceHolders);
     return absl::OkStatus();
@@ -184,7 +183,25 @@ void RecordWholeModel(const Model& model, Record& record) {
   }
 }
 
-// Each part lists its own inputs. It gets every function, and the first also GE's unowned graphs.
+// The results of a GE graph that no node takes in: those that it lists, or if it names none, the
+// values that nothing reads.
+std::vector<ValueId> ListedResults(const Graph& graph) {
+  std::vector<ValueId> values = graph.header().listed_outputs;
+  std::erase_if(values, [&](ValueId value) {
+    return !graph.contains(value.node) || value.index >= graph.node(value.node).outputs.size();
+  });
+  if (OutputNodeOf(graph) != kNoNode || !ResultsOf(graph).empty()) return values;
+  for (const NodeId id : graph.nodes()) {
+    const Node& node = graph.node(id);
+    if (node.type == "End") return {};
+    if (node.role != Role::kOperator || std::ranges::any_of(node.outputs, &Output::used)) continue;
+    for (uint32_t i = 0; i < node.outputs.size(); ++i) values.push_back({id, i});
+  }
+  return values;
+}
+
+// Each part lists its own inputs and results. It gets every function, and the first also GE's
+// unowned graphs.
 void ShareOutTheRest(const Model& model, const std::vector<uint32_t>& part_of_node,
                      std::vector<CutPart>& parts) {
   std::vector<NodeId> copies(model.root().id_limit());
@@ -196,6 +213,10 @@ void ShareOutTheRest(const Model& model, const std::vector<uint32_t>& part_of_no
     if (model.root().contains(id))
       parts[part_of_node[IndexOf(id)]].model.root().header().listed_inputs.push_back(
           copies[IndexOf(id)]);
+  }
+  for (const auto [id, index] : ListedResults(model.root())) {
+    parts[part_of_node[IndexOf(id)]].model.root().header().listed_outputs.push_back(
+        {copies[IndexOf(id)], index});
   }
   for (const GraphId id : model.graphs()) {
     const Graph& graph = model.graph(id);
@@ -218,18 +239,24 @@ void ShareOutTheRest(const Model& model, const std::vector<uint32_t>& part_of_no
 absl::StatusOr<std::vector<Part>> Split(Model model, const Policy& policy, PartForm form) {
   ABSL_RETURN_IF_ERROR(Settle(model));
   const Graph& graph = model.root();
-  std::optional<Model> typed;
-  if (model.family() == Family::kOnnx) {
-    ABSL_RETURN_IF_ERROR(InferShapes(typed.emplace(model)).status());
-    model.ShareMemory(*typed);
-  }
-  const Graph& types = typed ? typed->root() : graph;
-  const Units units = FindUnits(
-      graph, [&](ValueId value) { return !typed || IsFullyTyped(types.output(value).type); });
+  std::optional<CutTypes> types;
+  Units units;
+  uint64_t digest = 0;
+  // The digest only reads, so it can be taken meanwhile.
+  ABSL_RETURN_IF_ERROR(InParallel(2, [&](size_t task) -> absl::Status {
+    if (task == 0) {
+      ABSL_ASSIGN_OR_RETURN(types, CutTypes::Of(model));
+      units = FindUnits(graph, [&](ValueId value) { return types->CanCut(value); });
+    } else {
+      digest = DigestOfModel(model);
+    }
+    return absl::OkStatus();
+  }));
   ABSL_ASSIGN_OR_RETURN(const Assignment assignment, policy(model, units));
   const std::vector<uint32_t> part_of_node = PartOfEachNode(graph, units, assignment);
-  std::vector<CutPart> cut = Cut(model, types, part_of_node, assignment.is_tuned.size());
+  std::vector<CutPart> cut = Cut(model, *types, part_of_node, assignment.is_tuned.size());
   ShareOutTheRest(model, part_of_node, cut);
+  if (model.family() == Family::kOnnx) ShareOutValueInfos(graph, part_of_node, cut);
 
   std::vector<int64_t> positions(graph.id_limit());
   int64_t position = 0;
@@ -240,10 +267,9 @@ absl::StatusOr<std::vector<Part>> Split(Model model, const Policy& policy, PartF
   for (const bool is_tuned : assignment.is_tuned)
     names.push_back(
         absl::StrCat(is_tuned ? "aicore_" : "", "subgraph_", counts[is_tuned ? 1 : 0]++));
-  const std::string id = SplitId(model, part_of_node);
+  const std::string id = SplitId(digest, part_of_node);
 
-  std::vector<Part> parts;
-  for (size_t i = 0; i < cut.size(); ++i) {
+  ABSL_RETURN_IF_ERROR(InParallel(cut.size(), [&](size_t i) -> absl::Status {
     Record record{.split_id = id,
                   .index = static_cast<int64_t>(i),
                   .first_part_name = names[0],
@@ -255,8 +281,11 @@ absl::StatusOr<std::vector<Part>> Split(Model model, const Policy& policy, PartF
     }
     ABSL_RETURN_IF_ERROR(PartFinisher(model, cut[i], positions).Finish(form, record));
     if (form == PartForm::kRunnable) WriteRecord(record, cut[i].model);
-    parts.push_back({names[i], std::move(cut[i].model)});
-  }
+    return absl::OkStatus();
+  }));
+  std::vector<Part> parts;
+  parts.reserve(cut.size());
+  for (size_t i = 0; i < cut.size(); ++i) parts.push_back({names[i], std::move(cut[i].model)});
   return parts;
 }
 

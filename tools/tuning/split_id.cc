@@ -32,10 +32,10 @@ uint64_t MixNode(uint64_t hash, const Node& node) {
 
 }  // namespace
 
-std::string SplitId(const Model& model, const std::vector<uint32_t>& part_of_node) {
+uint64_t DigestOfModel(const Model& model) {
   constexpr size_t kBatch = 16;
   std::vector<const Node*> nodes;
-  std::vector<uint64_t> hashes(part_of_node.begin(), part_of_node.end());
+  std::vector<uint64_t> hashes;
   for (const GraphId id : model.graphs()) {
     const Graph& graph = model.graph(id);
     hashes.push_back(Mix(carry::Fingerprint(graph), graph.header().name));
@@ -49,8 +49,13 @@ std::string SplitId(const Model& model, const std::vector<uint32_t>& part_of_nod
       hash = MixNode(hash, *node);
     hashes[first + batch] = hash;
   });
-  return absl::StrCat(
-      absl::Hex(XXH3_64bits(hashes.data(), hashes.size() * sizeof(uint64_t)), absl::kZeroPad16));
+  return XXH3_64bits(hashes.data(), hashes.size() * sizeof(uint64_t));
+}
+
+std::string SplitId(uint64_t model_digest, const std::vector<uint32_t>& part_of_node) {
+  const uint64_t id = XXH3_64bits_withSeed(part_of_node.data(),
+                                           part_of_node.size() * sizeof(uint32_t), model_digest);
+  return absl::StrCat(absl::Hex(id, absl::kZeroPad16));
 }
 
 }  // namespace graphport::tuning

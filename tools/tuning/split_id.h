@@ -9,7 +9,10 @@
 
 namespace graphport::tuning {
 
-// A digest of the model, its weights included, and of how it is cut.
-std::string SplitId(const Model& model, const std::vector<uint32_t>& part_of_node);
+// Of the graphs, their weights included.
+uint64_t DigestOfModel(const Model& model);
+
+// A digest of the model and of how it is cut.
+std::string SplitId(uint64_t model_digest, const std::vector<uint32_t>& part_of_node);
 
 }  // namespace graphport::tuning

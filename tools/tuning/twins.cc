@@ -16,6 +16,7 @@
 #include "graphport/converters/onnx/fields.h"
 #include "graphport/converters/wire/reader.h"
 #include "graphport/ir/names.h"
+#include "graphport/tools/tuning/canonical_order.h"
 #include "graphport/tools/tuning/record.h"
 
 namespace graphport::tuning {
@@ -99,6 +100,7 @@ void TakeRemarks(Model& result, const Model& twin) {
 absl::StatusOr<Identity> Identify(Model part, const fs::path& scratch) {
   Identity identity;
   LabelMaps numbers;
+  PutInCanonicalOrder(part);
   Relabel(part, [&](LabelKind kind, std::string_view label) {
     const auto index = static_cast<size_t>(kind);
     std::string_view& number = numbers[index][label];
@@ -111,7 +113,6 @@ absl::StatusOr<Identity> Identify(Model part, const fs::path& scratch) {
   for (const GraphId graph_id : part.graphs()) {
     Graph& graph = part.graph(graph_id);
     graph.header().attributes = WithoutRecord(graph.header().attributes, part.pool());
-    graph.SetOrder(ReadingOrder(graph));
     graph.set_edited(true);
     for (const NodeId id : graph.nodes()) {
       TakeRemarks(graph, id, Node());
@@ -145,9 +146,6 @@ absl::Status HandOver(Model& result, const Identity& from, const Identity& to, c
   const bool is_twin = &from != &to;
   Relabel(result, [&](LabelKind kind, std::string_view label) {
     std::string_view& known = labels[static_cast<size_t>(kind)][label];
-    // A size that the tuner has named is not the one that it gave that name in another part.
-    if (known.empty() && kind == LabelKind::kSize)
-      known = result.pool().Copy(absl::StrCat(label, "_in_", twin.name));
     if (known.empty()) known = is_twin ? taken.Fresh(label) : label;
     return known;
   });

@@ -1,4 +1,4 @@
-// Parts that are identical but for their names.
+// Parts that are identical but for their names and the order of their nodes.
 #pragma once
 
 #include <array>

@@ -331,3 +331,71 @@ def test_a_bad_set_of_parts_is_an_error_that_names_the_part(chain, tmp_path):
     b.write_bytes(b.read_bytes()[:40])
     assert str(b) in error_of("merge", tmp_path / "parts", out)
     assert not out.exists()
+
+
+@pytest.mark.parametrize("kind", ["onnx", "air"])
+def test_parts_from_the_first_release_still_merge(kind, tmp_path):
+    stored = Path(__file__).parent / "v1"
+    merged = merge(stored / kind, tmp_path / f"out.{kind}")
+    assert merged.read_bytes() == (stored / f"original.{kind}").read_bytes()
+
+
+def test_a_computed_reshape_of_an_old_opset_can_be_cut(tmp_path):
+    block = """s{0} = Shape(x{0})  n{0} = Gather(s{0}, first)  t{0} = Concat<axis = 0>(n{0}, six)
+               r{0} = Reshape(x{0}, t{0})  x{1} = Tanh(r{0})"""
+    body = " ".join(block.format(i, i + 1) for i in range(4))
+    text = f"g (float[N,2,3] x0) => (float[N,6] x4) {{ {body} }}"
+    model = onnx_model(text, 11, first=np.array([0]), six=np.array([6]))
+    parts = split(saved(model, tmp_path / "in.onnx"), tmp_path / "parts", "--parts", 4)
+    assert [len(onnx.load(part).graph.node) for part in parts] == [5] * 4
+    x = random_array(5, 2, 3)
+    assert_same([run_in_turn(parts, {"x0": x})["x4"]], run_onnx(model, [x]))
+
+
+def test_size_names_that_tuners_make_up_stay_apart(chain, tmp_path):
+    parts = split(chain, tmp_path / "parts", "--parts", 3)
+
+    def declare(graph):
+        name = graph.node[0].output[0]
+        graph.value_info.append(helper.make_tensor_value_info(name, 1, ["N", "unk__0"]))
+
+    for part in parts[1:]:
+        rewrite(part, declare)
+    merged = onnx.load(merge(tmp_path / "parts", tmp_path / "out.onnx"))
+    shapes = [[d.dim_param for d in v.type.tensor_type.shape.dim] for v in merged.graph.value_info]
+    assert [shape for shape in shapes if shape[1]] == [["N", "unk__0"], ["N", "unk__0_1"]]
+
+
+def test_a_part_may_not_fix_the_open_size_of_an_input(chain, tmp_path):
+    def fix(graph):
+        graph.input[0].type.tensor_type.shape.dim[0].dim_value = 2
+
+    rewrite(split(chain, tmp_path / "parts", "--parts", 3)[1], fix)
+    message = error_of("merge", tmp_path / "parts", tmp_path / "out.onnx")
+    assert "was float32[N,8] and is now float32[2,8]" in message
+
+
+def test_a_tuner_may_change_inner_types_and_nothing_else(tmp_path):
+    text = """g (float[4] x) => (float[4] y) {
+        a = Cast<to = 11>(x)  b = Cast<to = 1>(a)  c = Relu(b)  y = Tanh(c) }"""
+    model = onnx.shape_inference.infer_shapes(onnx_model(text))
+    parts = split(saved(model, tmp_path / "in.onnx"), tmp_path / "parts", "--parts", 2)
+
+    def use_half(graph):
+        graph.node[0].attribute[0].i = graph.value_info[0].type.tensor_type.elem_type = 10
+
+    rewrite(parts[0], use_half)
+    use_half(model.graph)
+    assert onnx.load(merge(*parts, tmp_path / "out.onnx")) == model
+
+
+def test_fields_that_a_tuner_sets_on_ge_nodes_are_kept(tmp_path):
+    def place(model):
+        for op in model.graph[0].op:
+            op.workspace_bytes.append(64)
+        return model
+
+    source = convert(write_ge(random_ge(1), tmp_path / "random.air"), tmp_path / "in.air")
+    for part in split(source, tmp_path / "parts", "--parts", 6):
+        write_ge(place(read_ge(part)), part)
+    assert read_ge(merge(tmp_path / "parts", tmp_path / "out.air")) == place(read_ge(source))

@@ -346,3 +346,52 @@ def test_a_result_that_cannot_be_compared_is_taken_only_on_request(tmp_path):
     assert "Relu" not in out.read_text()
     assert column(tune(source, out, edit(ABS_TO_RELU), "--allow-unchecked")) == ["tuned-unchecked"]
     assert "Relu" in out.read_text()
+
+
+@pytest.mark.parametrize("results", ["listed", "returned", "unread"])
+def test_ge_results_outside_a_netoutput_are_compared(results, tmp_path):
+    desc = [ge_desc([4])]
+    nodes = [("a", "Sigmoid", "x"), ("side", "Abs", "a"), ("b", "Tanh", "a"), ("y", "Abs", "b")]
+    ops = [ge_op(name, op_type, [f"{source}:0"], desc) for name, op_type, source in nodes]
+    lines = "a 0\nside 0\nb 1\ny 1\n"
+    if results == "returned":
+        for i, name in enumerate(["side", "y"]):
+            ops.append(ge_op(f"r{i}", "_RetVal", [f"{name}:0"], 0, retval_index=i))
+            lines += f"r{i} {i}\n"
+    model = ge_model(ge_data("x", [4]), *ops)
+    if results == "listed":
+        model.graph[0].output.extend(["side:0", "y:0"])
+    (tmp_path / "list").write_text(lines)
+    paths = write_ge(model, tmp_path / "in.txt"), tmp_path / "out.txt"
+    policy = "--by", f"file={tmp_path / 'list'}"
+    assert column(tune(*paths, edit(('"Abs"', '"Neg"')), *policy)) == ["rejected"] * 2
+    assert column(tune(*paths, edit(ABS_TO_RELU), *policy)) == ["tuned"] * 2
+    assert read_ge(paths[1]).graph[0].output == model.graph[0].output
+
+
+@pytest.mark.parametrize("suffix", [".textproto", ".txt"])
+def test_twins_may_have_their_nodes_in_any_order(suffix, out, tmp_path):
+    # The middle parts also get and give their two values in opposite orders.
+    text = """g (float[N,4] x) => (float[N,4] y) {
+        p0 = Sin(x)  q0 = Cos(x)
+        e1 = Exp(p0)  p1 = Abs(e1)  t1 = Tanh(q0)  q1 = Sub(t1, e1)
+        t2 = Tanh(q1)  e2 = Exp(p1)  q2 = Sub(t2, e2)  p2 = Abs(e2)
+        y = Div(q2, p2) }"""
+    model = onnx_model(text)
+    for node in model.graph.node:
+        node.name = node.output[0]
+    lines = [f"{node.name} part{node.name[1:]}\n" for node in model.graph.node]
+    (tmp_path / "list").write_text("".join(lines))
+    source = convert(as_text(model, tmp_path), tmp_path / f"source{suffix}")
+    parts = tune(source, out, edit(ABS_TO_RELU), "--by", f"file={tmp_path / 'list'}")
+    assert column(parts, "twin_of") == [None, None, "aicore_subgraph_1", None]
+    assert column(parts)[1:3] == ["tuned", "tuned"]
+    assert_computes_the_same(out, model)
+
+
+def test_a_result_that_crashes_onnx_runtime_is_rejected(out, tmp_path):
+    text = "g (int32[4] x) => (int32[4] y) { zero = Sub(x, x)  y = Add(x, zero) }"
+    model = onnx_model(text)
+    [part] = tune(as_text(model, tmp_path), out, edit(('"Add"', '"Mod"')))
+    assert part["outcome"] == "rejected"
+    assert onnx.load(out) == model
