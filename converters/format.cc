@@ -12,11 +12,7 @@ absl::StatusOr<Format> FormatOfName(const std::filesystem::path& path) {
   if (name.ends_with(".onnx")) return Format::kOnnx;
   if (name.ends_with(".air")) return Format::kAir;
   if (name.ends_with(".txt")) return Format::kGeText;
-  if (name.starts_with("ge_onnx_") && name.ends_with(".pbtxt")) {
-    return InFile(path, absl::UnimplementedError(
-                            "this name asks for GE's ONNX-shaped view, which graphport does not "
-                            "write; choose another name, or a format with --to"));
-  }
+  if (name.starts_with("ge_onnx_") && name.ends_with(".pbtxt")) return Format::kGeOnnx;
   for (const std::string_view extension : {".textproto", ".txtpb", ".prototxt", ".pbtxt"}) {
     if (name.ends_with(extension)) return Format::kOnnxText;
   }

@@ -4,6 +4,7 @@
 #include "graphport/converters/carry/carry.h"
 #include "graphport/converters/detect.h"
 #include "graphport/converters/ge/importer.h"
+#include "graphport/converters/ge_view/reader.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/mapped_file.h"
 #include "graphport/converters/model_io.h"
@@ -16,7 +17,12 @@ absl::StatusOr<Model> Load(const std::filesystem::path& path, const LoadOptions&
   ABSL_ASSIGN_OR_RETURN(MappedFile file, MapFile(path));
   absl::StatusOr<DetectedDocument> input = ReadDocument(file.bytes);
   if (!input.ok()) return InFile(path, input.status());
+  if (input->family == Family::kOnnx && ge_view::IsView(input->document)) {
+    if (!input->is_binary) file = {};
+    input = ge_view::ReadView(input->document);
+  }
 
+  // For a view this is GE text, which can hold whatever is done to the model.
   if (options.format != nullptr) *options.format = FormatOf(input->family, input->is_binary);
   if (options.description != nullptr) *options.description = input->description;
   Model model(input->family);

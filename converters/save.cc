@@ -8,6 +8,7 @@
 #include "graphport/converters/ge/external_constants.h"
 #include "graphport/converters/ge/prepare.h"
 #include "graphport/converters/ge/utf8_check.h"
+#include "graphport/converters/ge_view/writer.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/output_file.h"
 #include "graphport/converters/model_io.h"
@@ -29,6 +30,9 @@ struct Encoded {
 absl::Status Prepare(Model& model, Format format, WeightPlacement placement) {
   const Family family = FamilyOf(format);
   ABSL_RETURN_IF_ERROR(ToStatus(VerifyNesting(model)));
+  if (format == Format::kGeOnnx) {
+    ABSL_RETURN_IF_ERROR(ge_view::CheckNodes(model));
+  }
   if (format != Format::kGeText) {
     ABSL_RETURN_IF_ERROR(ge_io::CheckUtf8(model));
   }
@@ -42,29 +46,33 @@ absl::Status Prepare(Model& model, Format format, WeightPlacement placement) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Encoded> Encode(Model& model, WeightsToMove which,
+absl::StatusOr<wire::OutputDocument> Export(Model& model, Format format, const WeightFiles& files) {
+  if (format == Format::kGeOnnx) return ge_view::Export(model, files);
+  return model.family() == Family::kGe ? ge_io::Export(model, files)
+                                       : onnx_io::Export(model, files);
+}
+
+absl::StatusOr<Encoded> Encode(Model& model, Format format, WeightsToMove which,
                                const std::filesystem::path& path) {
   WeightFiles files(model, which, path);
-  ABSL_ASSIGN_OR_RETURN(wire::OutputDocument document, model.family() == Family::kGe
-                                                           ? ge_io::Export(model, files)
-                                                           : onnx_io::Export(model, files));
+  ABSL_ASSIGN_OR_RETURN(wire::OutputDocument document, Export(model, format, files));
   return Encoded{std::move(files), std::move(document)};
 }
 
 // Trying the weights inline costs little, because the document only borrows them.
-absl::StatusOr<Encoded> EncodeWithinLimit(Model& model, WeightPlacement placement,
+absl::StatusOr<Encoded> EncodeWithinLimit(Model& model, Format format, WeightPlacement placement,
                                           const std::filesystem::path& path) {
   const auto too_large = [](size_t size, std::string_view advice) {
     return absl::OutOfRangeError(
         absl::StrCat("the model would have ", size, " bytes, but the format ends at 2 GB", advice));
   };
   if (placement != WeightPlacement::kExternal) {
-    ABSL_ASSIGN_OR_RETURN(Encoded encoded, Encode(model, WeightsToMove::kRequired, path));
+    ABSL_ASSIGN_OR_RETURN(Encoded encoded, Encode(model, format, WeightsToMove::kRequired, path));
     const size_t size = wire::BinarySize(encoded.document);
     if (size <= wire::kMaxMessageSize) return encoded;
     if (placement == WeightPlacement::kInline) return too_large(size, "; use --weights auto");
   }
-  ABSL_ASSIGN_OR_RETURN(Encoded encoded, Encode(model, WeightsToMove::kAll, path));
+  ABSL_ASSIGN_OR_RETURN(Encoded encoded, Encode(model, format, WeightsToMove::kAll, path));
   const size_t size = wire::BinarySize(encoded.document);
   if (size > wire::kMaxMessageSize) return too_large(size, ", even with its weights outside");
   return encoded;
@@ -89,7 +97,7 @@ absl::Status Save(Model model, const std::filesystem::path& path, const SaveOpti
   ABSL_ASSIGN_OR_RETURN(const Format format, options.format ? *options.format : FormatOfName(path));
   ABSL_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
   ABSL_RETURN_IF_ERROR(InFile(path, Prepare(model, format, options.weights)));
-  const absl::StatusOr<Encoded> encoded = EncodeWithinLimit(model, options.weights, path);
+  const absl::StatusOr<Encoded> encoded = EncodeWithinLimit(model, format, options.weights, path);
   if (!encoded.ok()) return InFile(path, encoded.status());
   if (file.is_stream() && !encoded->files.empty()) {
     return InFile(

@@ -10,6 +10,7 @@
 #include "graphport/converters/ops/in_place_updates.h"
 #include "graphport/converters/ops/source_constants.h"
 #include "graphport/converters/ops/type_algebra.h"
+#include "graphport/converters/ops/view_losses.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/order.h"
@@ -131,6 +132,7 @@ bool GraphWalker::IsConsequence(NodeId id, const Values& inputs) {
 
 Values GraphWalker::Translate(NodeId id, const Values& inputs) {
   const Node& node = graph_.node(id);
+  if (node.family() != output_.family()) RefuseIfLost(node, translator_.signatures());
   if (node.role == Role::kConstant)
     return {SourceConstant(translator_, graph_, id, translator_.current_label())};
   if (node.family() == output_.family()) return Copy(id, inputs);
@@ -178,6 +180,7 @@ Values GraphWalker::TranslateGe(NodeId id, const Values& inputs) {
   RefuseIfFused(node);
   OpCall call = CallOf(id, inputs);
   call.signature = translator_.signatures().Find(call.type);
+  call.attributes = WithLostAttributes(node, call.signature, output_.pool());
   for (const Type*& type : call.output_types)
     type = HintFrom(type, output_.descriptors(), output_.pool());
   Values slots = inputs;

@@ -11,6 +11,7 @@
 #include "graphport/converters/ops/graph_walker.h"
 #include "graphport/converters/ops/onnx_schemas.h"
 #include "graphport/converters/ops/translator.h"
+#include "graphport/converters/ops/view_losses.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/text_form.h"
 
@@ -103,7 +104,10 @@ const Attribute* Op::DefaultOf(std::string_view name) const {
 }
 
 const Attribute& Op::Read(std::string_view name) {
-  if (const Attribute* const attribute = Find(name)) return *attribute;
+  if (const Attribute* const attribute = Find(name)) {
+    RefuseIfLost(*attribute);
+    return *attribute;
+  }
   Require(!Has("node_def"), "its attribute ", name,
           " may be in node_def, which is another framework's message");
   const Attribute* const fallback = DefaultOf(name);
@@ -243,7 +247,9 @@ Values Op::Finish() {
   }
   for (size_t i = 0; i < call_.attributes.size(); ++i) {
     const Attribute& attribute = *call_.attributes[i];
-    if (attributes_read_[i] || !Matters(attribute)) continue;
+    if (attributes_read_[i]) continue;
+    RefuseIfLost(attribute);
+    if (!Matters(attribute)) continue;
     Refuse("its attribute ", Quote(attribute.name), " = ", ToText(attribute.value),
            " is not supported");
   }

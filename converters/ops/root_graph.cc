@@ -9,6 +9,7 @@
 #include "graphport/converters/ops/source_constants.h"
 #include "graphport/converters/ops/stored_layouts.h"
 #include "graphport/converters/ops/type_algebra.h"
+#include "graphport/converters/ops/view_losses.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
 
@@ -110,6 +111,7 @@ class RootTranslator {
 
   Value AddInput(NodeId id, int64_t position) {
     const Node& node = root_.node(id);
+    if (node.family() != output_.family()) RefuseIfLost(node, translator_.signatures());
     const std::string name = InputName(id);
     if (node.family() == Family::kOnnx && node.attributes.Has(kValue))
       return AddDefaultedInput(id, position);

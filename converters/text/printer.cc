@@ -65,4 +65,16 @@ absl::Status PrintText(const wire::OutputDocument& document, wire::Root root, Si
   return turns.status();
 }
 
+absl::StatusOr<std::string> PrintMessage(std::string_view bytes, std::string_view message_name) {
+  wire::Rope rope;
+  const PrintStep step{PrintStep::Kind::kFields, 0, nullptr, rope.Append(bytes),
+                       wire::FindMessageSchema(message_name)};
+  std::string text;
+  ABSL_RETURN_IF_ERROR(StepPrinter().Print({&step, 1}, rope, [&](std::string_view piece) {
+    text += piece;
+    return absl::OkStatus();
+  }));
+  return text;
+}
+
 }  // namespace graphport::text

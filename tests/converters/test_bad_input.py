@@ -94,7 +94,6 @@ def test_text_cut_at_every_offset(make, tmp_path):
         (b"\x1f\x8b\x08", "gzip"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("graph { op {} }".encode("utf-16"), "save it as UTF-8"),
-        (b'producer_name: "GE" graph { node { op_type: "ge:Data" } }', "ONNX-shaped view"),
         (b'graph {\n  op {\n    nmae: "x"\n  }\n}', "in:3:5: "),
         (b'graph {\n  nmae: "x"\n  op {}\n}', "fails at 2:3: "),
         (b'ir_version: 10\ngraph {\n  nmae: "x"\n}', "in:3:3: "),

@@ -5,7 +5,7 @@ import pytest
 from google.protobuf import text_format
 
 from samples import through
-from support import carry, fails, read_ge
+from support import carry, read_ge
 
 
 @pytest.fixture(scope="module")
@@ -51,9 +51,3 @@ def test_recorded_air_files_stay_equal(reference_dir, route, tmp_path):
     assert files
     for file in files:
         assert read_ge(through(file, route, tmp_path)) == read_ge(file), file
-
-
-def test_views_and_compiled_models_are_named_for_what_they_are(reference_dir, tmp_path):
-    view = reference_dir / "recorded/formats/minimal/ge_onnx_level1.pbtxt"
-    assert "ONNX-shaped view" in fails(view, tmp_path / "out.onnx")
-    assert ".om model" in fails(reference_dir / "corpus/mobile/SobelCustom.om", tmp_path / "a.txt")

@@ -48,6 +48,6 @@ def test_content_decides_the_input_and_to_the_output(tmp_path):
     assert load(convert(text, tmp_path / "OUT.ONNX")) == add_weight()
 
 
-@pytest.mark.parametrize("name", ["out.bin", "ge_onnx_1.pbtxt"])
+@pytest.mark.parametrize("name", ["out.bin", "out"])
 def test_a_name_that_gives_no_format(name, tmp_path):
     assert "--to" in fails(save(add_weight(), tmp_path / "in.onnx"), tmp_path / name)
