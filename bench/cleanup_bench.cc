@@ -1,4 +1,4 @@
-// Times each clean-up pass on graphs of 20,000 and 200,000 nodes that give it much to do.
+// Times each clean-up pass, and alias analysis, on demanding graphs of 20,000 and 200,000 nodes.
 
 #include <array>
 #include <string>
@@ -9,6 +9,7 @@
 #include "benchmark/benchmark.h"
 #include "graphport/converters/onnx/header.h"
 #include "graphport/ir/text_form.h"
+#include "graphport/passes/aliases/aliases.h"
 #include "graphport/tools/pipeline/registry.h"
 
 namespace graphport {
@@ -86,6 +87,15 @@ void Time(benchmark::State& state, const Workload& workload) {
   }
   if (!status.ok()) state.SkipWithError(std::string(status.message()));
 }
+
+void Aliases(benchmark::State& state) {
+  const Workload calls{
+      "",     "", 5, true, "c$0 = ge.PartitionedCall(v$0) <b$0> : ?  v$1 = ge.Merge(c$0, v0) : ? ",
+      kGeBody};
+  const Model model = Build(calls, state.range(0)).value();
+  for (auto _ : state) benchmark::DoNotOptimize(FindAliases(model));
+}
+BENCHMARK(Aliases)->Arg(20'000)->Arg(200'000)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace graphport

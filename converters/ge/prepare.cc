@@ -10,14 +10,15 @@
 #include "graphport/converters/mapping/lists.h"
 #include "graphport/converters/mapping/rest.h"
 #include "graphport/converters/mapping/utf8.h"
+#include "graphport/ir/edit/references.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/names.h"
+#include "graphport/ir/query/dataflow.h"
 
 namespace graphport::ge_io {
 namespace {
 
 constexpr std::string_view kIsInputConst = "is_input_const";
-constexpr std::string_view kNextIteration = "_next_iteration_node";
 
 // The last node of a name keeps it, because that is the one GE would take it to mean.
 void MakeNamesUnique(Graph& graph, const std::vector<NodeId>& nodes, NameSet& names) {
@@ -26,10 +27,14 @@ void MakeNamesUnique(Graph& graph, const std::vector<NodeId>& nodes, NameSet& na
     const std::string_view name = graph.node(id).name;
     if (name.empty() || !IsUtf8(name) || !names.Claim(name)) nameless.push_back(id);
   }
+  NameChanges changes;
   for (const NodeId id : std::views::reverse(nameless)) {
+    const std::string_view former = graph.node(id).name;
     const std::string label = LabelOf(graph, id);
     graph.Rename(id, names.Fresh(AsUtf8(label.starts_with('#') ? graph.node(id).type : label)));
+    if (!IsUtf8(former)) changes[former] = graph.node(id).name;
   }
+  UpdateReferences(graph, nodes, changes);
 }
 
 SmallList<bool> ConstantInputs(const Graph& graph, const Node& node) {
@@ -41,9 +46,10 @@ SmallList<bool> ConstantInputs(const Graph& graph, const Node& node) {
   return flags;
 }
 
-bool NamesMissingNode(std::string_view rest, const NameSet& names) {
+bool NamesMissingNode(std::string_view rest, std::initializer_list<uint32_t> numbers,
+                      const NameSet& names) {
   for (const wire::Field& field : wire::Fields(rest)) {
-    const bool is_name = field.number == OpField::kSrcName || field.number == OpField::kDstName;
+    const bool is_name = std::ranges::count(numbers, field.number) != 0;
     if (is_name && !field.bytes.empty() && !names.Contains(field.bytes)) return true;
   }
   return false;
@@ -60,10 +66,12 @@ void UpdateRest(Graph& graph, NodeId id, const NameSet& names, wire::Writer& out
       std::ranges::any_of(node.inputs, [](const Input& in) { return !!in.source; });
   for (size_t i = 0; !has_edge && i < node.inputs.size(); ++i) out.Bytes(OpField::kInput, "");
   if (node.rest.empty()) fields.Int(OpField::kHasOutAttr, 1);
-  if (NamesMissingNode(node.rest, names)) {
+  if (NamesMissingNode(node.rest, {OpField::kSrcName, OpField::kDstName}, names)) {
     for (uint32_t number = OpField::kInputName; number <= OpField::kDstIndex; ++number) {
       fields.Replace(number);
     }
+  } else if (NamesMissingNode(node.rest, {OpField::kInputName}, names)) {
+    fields.Replace(OpField::kInputName);
   }
   if (!fields.Replace(OpField::kIsInputConst).empty()) {
     WritePackedInts(out, OpField::kIsInputConst, ConstantInputs(graph, node));
@@ -113,8 +121,8 @@ void Prepare(Graph& graph) {
     if (node.attributes.Has(kIsInputConst)) {
       graph.SetAttribute(id, kIsInputConst, BoolSpan(ConstantInputs(graph, node)));
     }
-    const auto partner = node.attributes.Get<std::string_view>(kNextIteration);
-    if (partner && !names.Contains(*partner)) graph.RemoveAttribute(id, kNextIteration);
+    const auto partner = node.attributes.Get<std::string_view>(kNextIterationNode);
+    if (partner && !names.Contains(*partner)) graph.RemoveAttribute(id, kNextIterationNode);
   }
   GraphHeader& header = graph.header();
   std::erase_if(header.listed_inputs, [&](NodeId id) { return !graph.contains(id); });

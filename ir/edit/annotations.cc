@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "graphport/ir/query/constants.h"
-#include "graphport/ir/query/dataflow.h"
 
 namespace graphport {
 namespace {
@@ -50,15 +49,6 @@ void MarkConstantInputs(Graph& graph, NodeId id) {
   for (size_t i = 0; i < inputs.size(); ++i)
     flags[i] = inputs[i].source && IsConstant(graph.node(inputs[i].source.node));
   graph.SetAttribute(id, "is_input_const", BoolSpan(flags));
-}
-
-void RenameWithReferences(Graph& graph, NodeId id, std::string_view name) {
-  const std::string_view former = graph.node(id).name;
-  graph.Rename(id, name);
-  for (const NodeId other : graph.nodes()) {
-    if (graph.node(other).attributes.Get<std::string_view>(kNextIterationNode) == former)
-      graph.SetAttribute(other, kNextIterationNode, name);
-  }
 }
 
 }  // namespace graphport

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "graphport/ir/edit/references.h"  // IWYU pragma: export
 #include "graphport/ir/graph.h"
 
 namespace graphport {
@@ -21,8 +22,5 @@ void RecordOrigins(Graph& graph, NodeId id, absl::Span<const NodeId> sources);
 
 // Sets `is_input_const` from each slot's direct producer.
 void MarkConstantInputs(Graph& graph, NodeId id);
-
-// Also changes the name by which a Merge or NextIteration refers to the node. Linear in the graph.
-void RenameWithReferences(Graph& graph, NodeId id, std::string_view name);
 
 }  // namespace graphport

@@ -16,6 +16,7 @@ struct DescriptorField {
 };
 
 inline constexpr DescriptorField kReuseInput = {12, "reuse_input"};
+inline constexpr DescriptorField kRealDimCount = {16, "real_dim_cnt"};
 inline constexpr DescriptorField kReuseInputIndex = {17, "reuse_input_index"};
 
 int64_t FieldOf(const Type& type, DescriptorField field);

@@ -7,7 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/edit/descriptors.h"
+#include "graphport/ir/edit/references.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/subgraphs.h"
 
 namespace graphport {
 
@@ -40,14 +42,21 @@ GraphBuilder& GraphBuilder::AddResult(Port from, std::optional<uint32_t> owner_o
   return *this;
 }
 
+GraphBuilder& GraphBuilder::UseReturnNodes() {
+  uses_return_nodes_ = true;
+  return *this;
+}
+
 GraphBuilder& GraphBuilder::UseNode(std::string_view name, NodeId node) {
-  ids_[name] = node;
+  existing_[name] = node;
   return *this;
 }
 
 NodeId GraphBuilder::Find(std::string_view name) const {
-  const auto found = ids_.find(name);
-  return found != ids_.end() ? found->second : kNoNode;
+  for (const auto* ids : {&built_, &existing_}) {
+    if (const auto found = ids->find(name); found != ids->end()) return found->second;
+  }
+  return kNoNode;
 }
 
 absl::Status GraphBuilder::Check(const Graph& graph) const {
@@ -60,7 +69,7 @@ absl::Status GraphBuilder::Check(const Graph& graph) const {
     findings.push_back(FindingAt(graph, kNoNode, absl::StrCat(cause...)));
   };
   absl::flat_hash_map<std::string_view, Slots> slots;
-  for (const auto& [name, id] : ids_) {
+  for (const auto& [name, id] : existing_) {
     if (graph.contains(id))
       slots[name] = {graph.node(id).inputs.size(), graph.node(id).outputs.size()};
   }
@@ -81,21 +90,29 @@ absl::Status GraphBuilder::Check(const Graph& graph) const {
   for (const auto& [from, to] : links_) {
     check(from, &Slots::outputs, "output");
     if (!check(to, &Slots::inputs, "input")) continue;
-    const bool was_fed = Find(to.node) != kNoNode && graph.input({Find(to.node), to.index}).source;
+    const auto existing = existing_.find(to.node);
+    const bool was_fed = existing != existing_.end() && graph.contains(existing->second) &&
+                         graph.input({existing->second, to.index}).source;
     if (was_fed || !fed.emplace(to.node, to.index).second)
       report("input ", to.index, " of ", Quote(to.node), " is fed twice");
   }
   for (const auto& [before, after] : orders_) {
     check({before}, nullptr, "");
     check({after}, nullptr, "");
+    if (before == after) report(Quote(before), " cannot wait for itself");
   }
   for (const auto& [from, owner_output] : results_) check(from, &Slots::outputs, "output");
-  if (!results_.empty() && OutputNodeOf(graph) != kNoNode) report("it already has its results");
+  if (!results_.empty() && (OutputNodeOf(graph) != kNoNode || !ResultsOf(graph).empty()))
+    report("it already has its results");
+  if (graph.header().family != Family::kGe) report("only a GE graph can be built");
   return ToStatus(findings);
 }
 
-void GraphBuilder::Build(Graph& graph, std::string_view prefix) {
-  int64_t index = inputs_.empty() ? 0 : std::ssize(InputsOf(graph));
+void GraphBuilder::AddNodes(Graph& graph, std::string_view prefix) {
+  built_.clear();
+  std::vector<NodeId> added;
+  added.reserve(nodes_.size());
+  NameChanges changes;
   for (const PendingNode& node : nodes_) {
     const std::string name =
         absl::StrCat(node.type.starts_with("Variable") ? "" : prefix, node.name);
@@ -103,11 +120,22 @@ void GraphBuilder::Build(Graph& graph, std::string_view prefix) {
         {kGeDialect, node.type, name, node.input_count, node.outputs.size(), node.attributes});
     for (uint32_t i = 0; i < node.outputs.size(); ++i)
       graph.SetType(ValueId{id, i}, node.outputs[i]);
-    ids_[node.name] = id;
+    added.push_back(built_[node.name] = id);
+    if (name != node.name) changes[node.name] = graph.node(id).name;
   }
+  UpdateReferences(graph, added, changes);
+}
+
+void GraphBuilder::Build(Graph& graph, std::string_view prefix, const Graph* outer, NodeId owner) {
+  int64_t index = inputs_.empty() ? 0 : std::ssize(InputsOf(graph));
+  AddNodes(graph, prefix);
   for (const auto& [node, owner_input] : inputs_) {
     const NodeId id = Find(nodes_[node].name);
-    graph.SetType(SlotId{id, 0}, nodes_[node].outputs[0]);
+    const Type* type = graph.output({id, 0}).type;
+    if (type == nullptr && outer != nullptr && owner_input)
+      type = outer->TypeOf(outer->input({owner, *owner_input}));
+    graph.SetType(SlotId{id, 0}, type);
+    graph.SetType(ValueId{id, 0}, type);
     graph.SetAttribute(id, "index", index++);
     if (owner_input) graph.SetAttribute(id, kParentIndex, int64_t{*owner_input});
     graph.header().listed_inputs.push_back(id);
@@ -116,6 +144,24 @@ void GraphBuilder::Build(Graph& graph, std::string_view prefix) {
     graph.Connect({Find(from.node), from.index}, {Find(to.node), to.index});
   for (const auto& [before, after] : orders_) graph.AddControlEdge(Find(before), Find(after));
   if (results_.empty()) return;
+  uses_return_nodes_ ? AddReturnNodes(graph, prefix) : AddNetOutput(graph, prefix);
+}
+
+void GraphBuilder::AddReturnNodes(Graph& graph, std::string_view prefix) {
+  for (int64_t index = 0; const auto& [from, owner_output] : results_) {
+    const ValueId value{Find(from.node), from.index};
+    const std::string name = absl::StrCat(from.node, "_RetVal_", from.index);
+    const NodeId id = graph.AddNode({kGeDialect, "FrameworkOp", absl::StrCat(prefix, name), 1, 1});
+    built_.try_emplace(name, id);
+    graph.Connect(value, {id, 0});
+    graph.SetType(ValueId{id, 0}, graph.output(value).type);
+    graph.SetAttribute(id, "original_type", std::string_view("_RetVal"));
+    graph.SetAttribute(id, kReturnIndex, index++);
+    if (owner_output) graph.SetAttribute(id, kParentIndex, int64_t{*owner_output});
+  }
+}
+
+void GraphBuilder::AddNetOutput(Graph& graph, std::string_view prefix) const {
   const NodeId list = graph.AddNode(
       {kGeDialect, "NetOutput", absl::StrCat(prefix, "Node_Output"), results_.size()});
   for (uint32_t i = 0; i < results_.size(); ++i) {
@@ -130,7 +176,7 @@ void GraphBuilder::Build(Graph& graph, std::string_view prefix) {
 
 absl::Status GraphBuilder::BuildInto(Graph& graph) {
   ABSL_RETURN_IF_ERROR(Check(graph));
-  Build(graph, "");
+  Build(graph, "", nullptr, kNoNode);
   return absl::OkStatus();
 }
 
@@ -140,8 +186,6 @@ absl::StatusOr<GraphId> GraphBuilder::BuildSubgraph(Model& model, Graph& graph, 
   for (const auto& [input, slot] : inputs_) {
     if (slot >= node.inputs.size())
       return ErrorAt(graph, owner, absl::StrCat("it has no input ", slot.value_or(0)));
-    const Type*& type = nodes_[input].outputs[0];
-    if (slot && type == nullptr) type = graph.TypeOf(node.inputs[*slot]);
   }
   for (const auto& [from, slot] : results_) {
     if (slot >= node.outputs.size())
@@ -152,7 +196,7 @@ absl::StatusOr<GraphId> GraphBuilder::BuildSubgraph(Model& model, Graph& graph, 
     model.EraseGraph(subgraph.id());
     return status;
   }
-  Build(subgraph, absl::StrCat(name, "/"));
+  Build(subgraph, absl::StrCat(name, "/"), &graph, owner);
   if (const Attribute* const session = graph.header().attributes.Find("_session_graph_id")) {
     subgraph.header().attributes = model.pool().With({}, session);
   }

@@ -33,12 +33,15 @@ class GraphBuilder {
                          std::optional<uint32_t> owner_input = {});
   // The next result, an input of the graph's NetOutput. In a subgraph it fills `owner_output`.
   GraphBuilder& AddResult(Port from, std::optional<uint32_t> owner_output = {});
+  // Gives each result a return node of its own, `<node>_RetVal_<slot>`, instead of the NetOutput.
+  GraphBuilder& UseReturnNodes();
   // Lets links name a node that the graph already has.
   GraphBuilder& UseNode(std::string_view name, NodeId node);
 
   // Adds to `graph`, which may be a new model's empty root.
   absl::Status BuildInto(Graph& graph);
-  // Makes the owner's next subgraph. All its nodes but variables are named `<name>/<node>`.
+  // Makes the owner's next subgraph. All its nodes but variables are named `<name>/<node>`, and
+  // references to them follow. A builder can make any number of subgraphs.
   absl::StatusOr<GraphId> BuildSubgraph(Model& model, Graph& graph, NodeId owner,
                                         std::string_view name);
 
@@ -59,14 +62,20 @@ class GraphBuilder {
   };
 
   absl::Status Check(const Graph& graph) const;
-  void Build(Graph& graph, std::string_view prefix);
+  // `outer` is the graph of the node that will own `graph`, if there is one.
+  void Build(Graph& graph, std::string_view prefix, const Graph* outer, NodeId owner);
+  void AddNodes(Graph& graph, std::string_view prefix);
+  void AddNetOutput(Graph& graph, std::string_view prefix) const;
+  void AddReturnNodes(Graph& graph, std::string_view prefix);
 
   std::vector<PendingNode> nodes_;
   std::vector<std::pair<Port, Port>> links_;
   std::vector<std::pair<std::string, std::string>> orders_;
   std::vector<PendingInput> inputs_;
   std::vector<std::pair<Port, std::optional<uint32_t>>> results_;
-  absl::flat_hash_map<std::string, NodeId> ids_;
+  bool uses_return_nodes_ = false;
+  absl::flat_hash_map<std::string, NodeId> existing_;
+  absl::flat_hash_map<std::string, NodeId> built_;
 };
 
 }  // namespace graphport

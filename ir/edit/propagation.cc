@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "graphport/ir/edit/descriptor_fields.h"
 #include "graphport/ir/edit/edges.h"
 #include "graphport/ir/edit/rewire.h"
 #include "graphport/ir/finding.h"
@@ -46,16 +47,15 @@ const Type* WithOriginOf(const Type& source, Type type, Pool& pool) {
   if (!source.shape) sizes.push_back(kUnknownRank);
   type.element = source.element;
   type.shape = source.shape;
-  type.attributes = pool.With(type.attributes, "origin_data_type", GeNameOf(source.element));
+  type.attributes = source.element != ElementType::kUndefined
+                        ? pool.With(type.attributes, "origin_data_type", GeNameOf(source.element))
+                        : pool.Without(type.attributes, "origin_data_type");
   type.attributes = pool.With(pool.With(type.attributes, "origin_shape", IntSpan(sizes)),
                               "origin_shape_initialized", true);
   const Attribute* const range = source.attributes.Find("shape_range");
   type.attributes = range != nullptr ? pool.With(type.attributes, range)
                                      : pool.Without(type.attributes, "shape_range");
-  // GE's loader lets an attribute of this name override the descriptor's field.
-  type.attributes =
-      pool.With(type.attributes, "real_dim_cnt", std::ssize(source.shape.value_or(Shape())));
-  return pool.Intern(type);
+  return WithField(pool, type, kRealDimCount, std::ssize(source.shape.value_or(Shape())));
 }
 
 }  // namespace

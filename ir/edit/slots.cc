@@ -201,22 +201,31 @@ void DropInputs(Model& model, Graph& graph, NodeId id, absl::Span<const uint32_t
   }
 }
 
+void Rebind(Graph& subgraph, SlotId result, int64_t owner_output) {
+  const Node& node = subgraph.node(result.node);
+  if (node.role != Role::kOutput && node.attributes.Has(kParentIndex))
+    subgraph.SetAttribute(result.node, kParentIndex, owner_output);
+  const Type* const type = subgraph.TypeOf(subgraph.input(result));
+  if (type != nullptr && type->attributes.Has(kParentIndex))
+    subgraph.SetType(result, WithAttribute(subgraph.pool(), type, kParentIndex, owner_output));
+}
+
 void RebindResults(Model& model, Graph& subgraph, const Renumbering& slots) {
-  const NodeId id = OutputNodeOf(subgraph);
+  const NodeId list = OutputNodeOf(subgraph);
+  const std::vector<SlotId> results = ResultSlotsOf(subgraph);
   std::vector<uint32_t> dropped;
-  for (uint32_t i = 0; i < subgraph.node(id).inputs.size(); ++i) {
-    const SlotId result{id, i};
+  for (uint32_t i = 0; i < results.size(); ++i) {
+    const SlotId result = results[i];
     const std::optional<uint32_t> slot = OwnerOutputOf(model, subgraph, result);
-    if (!slot) continue;
-    const Type* const type = subgraph.TypeOf(subgraph.input(result));
-    if (slots.removes(*slot)) {
+    if (slot && slots.removes(*slot)) {
       dropped.push_back(i);
-    } else if (type != nullptr && type->attributes.Has(kParentIndex)) {
-      subgraph.SetType(result,
-                       WithAttribute(model.pool(), type, kParentIndex, int64_t{slots[*slot]}));
+      if (list == kNoNode) subgraph.EraseNode(result.node);
+      continue;
     }
+    if (slot) Rebind(subgraph, result, slots[*slot]);
+    if (list == kNoNode) subgraph.SetAttribute(result.node, kReturnIndex, i - std::ssize(dropped));
   }
-  DropInputs(model, subgraph, id, dropped);
+  if (list != kNoNode) DropInputs(model, subgraph, list, dropped);
 }
 
 absl::Status CheckUnused(const Model& model, const Graph& subgraph, const Renumbering& slots) {
@@ -287,8 +296,9 @@ absl::Status RemoveOutputs(Model& model, Graph& graph, NodeId id,
   if (IsLoop(node)) return ErrorAt(graph, id, "the outputs of a loop are tied to its inputs");
   ABSL_RETURN_IF_ERROR(CheckSubgraphsArePresent(graph, id));
   for (const GraphId below : SubgraphsOf(node)) {
-    if (OutputNodeOf(model.graph(below)) != kNoNode) continue;
-    return ErrorAt(graph, id, "one of its subgraphs has no output node");
+    const Graph& subgraph = model.graph(below);
+    if (OutputNodeOf(subgraph) != kNoNode || !ResultSlotsOf(subgraph).empty()) continue;
+    return ErrorAt(graph, id, "one of its subgraphs has neither an output node nor return nodes");
   }
   const Renumbering renumbering = Renumbering::Removing(node.outputs.size(), slots);
   for (const GraphId below : SubgraphsOf(node))

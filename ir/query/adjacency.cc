@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/neighbours.h"
 
 namespace graphport {
 namespace {
@@ -19,19 +20,13 @@ std::vector<NodeId> WithoutRepeats(std::vector<NodeId> nodes) {
 
 std::vector<NodeId> PredecessorsOf(const Graph& graph, NodeId id) {
   std::vector<NodeId> nodes;
-  for (const Input& input : graph.node(id).inputs) {
-    if (input.source) nodes.push_back(input.source.node);
-  }
-  for (const NodeId from : graph.control_inputs(id)) nodes.push_back(from);
+  ForEachPredecessor(graph, id, [&](NodeId before) { nodes.push_back(before); });
   return WithoutRepeats(std::move(nodes));
 }
 
 std::vector<NodeId> SuccessorsOf(const Graph& graph, NodeId id) {
   std::vector<NodeId> nodes;
-  for (uint32_t i = 0; i < graph.node(id).outputs.size(); ++i) {
-    for (const SlotId use : graph.uses({id, i})) nodes.push_back(use.node);
-  }
-  for (const NodeId to : graph.control_outputs(id)) nodes.push_back(to);
+  ForEachSuccessor(graph, id, [&](NodeId after) { nodes.push_back(after); });
   return WithoutRepeats(std::move(nodes));
 }
 

@@ -1,4 +1,4 @@
-// The nodes at the other ends of a node's edges.
+// The nodes at the other ends of a node's edges. To visit them without a list, see neighbours.h.
 #pragma once
 
 #include <vector>

@@ -16,6 +16,7 @@ bool ChangesInLoop(const Model& model, const Graph& graph, NodeId id) {
   const Graph* const body = IsWhile(*owner) ? SubgraphAt(model, *owner, 1) : nullptr;
   const std::optional<uint32_t> slot = OwnerInputOf(model, graph, id);
   if (body == nullptr || !slot) return true;
+  if (body == &graph) return IsVaryingLoopInput(model, graph, id);
   for (const NodeRef input : InputsBoundTo(model, *owner, *slot)) {
     if (input.graph == body->id()) return IsVaryingLoopInput(model, *body, input.node);
   }

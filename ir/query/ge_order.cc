@@ -8,6 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "graphport/ir/finding.h"
 #include "graphport/ir/order.h"
+#include "graphport/ir/query/neighbours.h"
 #include "graphport/ir/query/subgraphs.h"
 
 namespace graphport {
@@ -49,10 +50,7 @@ class Sorter {
 
   uint32_t CountEdgesInto(NodeId id) const {
     uint32_t count = 0;
-    for (const Input& input : graph_.node(id).inputs) {
-      if (input.source && !IsLoopBack(graph_.node(input.source.node))) ++count;
-    }
-    for ([[maybe_unused]] const NodeId from : graph_.control_inputs(id)) ++count;
+    ForEachPredecessor(graph_, id, [&](NodeId /*before*/) { ++count; }, BackEdges::kIgnore);
     return count;
   }
 

@@ -14,9 +14,13 @@ std::optional<uint32_t> IfBelow(int64_t index, size_t count) {
   return static_cast<uint32_t>(index);
 }
 
-std::optional<int64_t> StoredBinding(const Graph& graph, const Input& result) {
+std::optional<int64_t> DescriptorBinding(const Graph& graph, const Input& result) {
   const Type* const type = graph.TypeOf(result);
   return type != nullptr ? type->attributes.Get<int64_t>(kParentIndex) : std::nullopt;
+}
+
+std::optional<int64_t> ReturnIndexOf(const Node& node) {
+  return node.inputs.empty() ? std::nullopt : node.attributes.Get<int64_t>(kReturnIndex);
 }
 
 bool SharesMemoryWithOwner(const Model& model, const Graph& graph) {
@@ -78,7 +82,8 @@ const Graph& OutermostGraph(const Model& model, const Graph& graph) {
 int64_t OwnerInputForArgument(const Node& owner, int64_t index) {
   if (index < 0 || index > INT32_MAX) return -1;
   // The first argument of a For's body is the counter, which stands for three inputs.
-  if (OperatorType(owner) == "For") return index == 0 ? 0 : index + 2;
+  if (owner.family() == Family::kGe && OperatorType(owner) == "For")
+    return index == 0 ? 0 : index + 2;
   return index + SteeringInputCount(owner);
 }
 
@@ -95,15 +100,39 @@ std::optional<uint32_t> OwnerInputOf(const Model& model, const Graph& graph, Nod
                  owner->inputs.size());
 }
 
+std::vector<SlotId> ResultSlotsOf(const Graph& graph) {
+  std::vector<SlotId> slots;
+  if (const NodeId list = OutputNodeOf(graph); list != kNoNode) {
+    slots.resize(graph.node(list).inputs.size());
+    for (uint32_t i = 0; i < slots.size(); ++i) slots[i] = {list, i};
+  } else if (graph.header().listed_outputs.empty()) {
+    for (const NodeId id : graph.nodes()) {
+      if (ReturnIndexOf(graph.node(id))) slots.push_back({id, 0});
+    }
+    std::ranges::stable_sort(slots, {},
+                             [&](SlotId slot) { return ReturnIndexOf(graph.node(slot.node)); });
+  }
+  return slots;
+}
+
+std::optional<int64_t> StoredBindingOf(const Graph& graph, SlotId result) {
+  const Node& node = graph.node(result.node);
+  if (node.role != Role::kOutput && node.attributes.Has(kParentIndex))
+    return node.attributes.Get<int64_t>(kParentIndex);
+  return DescriptorBinding(graph, graph.input(result));
+}
+
 std::optional<uint32_t> OwnerOutputOf(const Model& model, const Graph& graph, SlotId result) {
   const Node* const owner = OwnerOf(model, graph);
-  if (owner == nullptr || graph.node(result.node).role != Role::kOutput) return std::nullopt;
+  const Node& node = graph.node(result.node);
+  const std::optional<int64_t> position =
+      node.role == Role::kOutput ? result.index : ReturnIndexOf(node);
+  if (owner == nullptr || !position) return std::nullopt;
   if (owner->family() == Family::kOnnx) {
     return IsLoop(*owner) ? std::nullopt : IfBelow(result.index, owner->outputs.size());
   }
   if (IsWhile(*owner) && owner->subgraphs.front().id == graph.id()) return std::nullopt;
-  return IfBelow(StoredBinding(graph, graph.input(result)).value_or(result.index),
-                 owner->outputs.size());
+  return IfBelow(StoredBindingOf(graph, result).value_or(*position), owner->outputs.size());
 }
 
 std::optional<ValueRef> OuterSourceOf(const Model& model, const Graph& graph, NodeId id) {
@@ -117,13 +146,15 @@ std::optional<ValueRef> OuterSourceOf(const Model& model, const Graph& graph, No
 bool IsSubgraphInput(const Model& model, const Graph& graph, NodeId id) {
   const Node& node = graph.node(id);
   // A return node keeps the number of an output under the same name.
-  return node.attributes.Has(kParentIndex) && !node.attributes.Has("retval_index") &&
+  return node.attributes.Has(kParentIndex) && !node.attributes.Has(kReturnIndex) &&
          SharesMemoryWithOwner(model, graph);
 }
 
 bool IsSubgraphOutput(const Model& model, const Graph& graph, NodeId id) {
   const Node& node = graph.node(id);
-  const auto is_bound = [&](const Input& input) { return StoredBinding(graph, input).has_value(); };
+  const auto is_bound = [&](const Input& input) {
+    return DescriptorBinding(graph, input).has_value();
+  };
   return node.role == Role::kOutput && std::ranges::any_of(node.inputs, is_bound) &&
          SharesMemoryWithOwner(model, graph);
 }

@@ -3,11 +3,15 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "graphport/ir/model.h"
 
 namespace graphport {
+
+// On a GE return node, such as a `_RetVal`: which of the graph's results its input is.
+inline constexpr std::string_view kReturnIndex = "retval_index";
 
 // A node or value anywhere in a model.
 struct NodeRef {
@@ -41,8 +45,13 @@ int64_t OwnerInputForArgument(const Node& owner, int64_t index);
 // The owner's input that feeds a GE input or an ONNX capture: its kParentIndex, or else what its
 // `index` implies. Nothing for other nodes, or if the owner has no such slot.
 std::optional<uint32_t> OwnerInputOf(const Model& model, const Graph& graph, NodeId id);
-// The owner's output that an input of the output node fills: its kParentIndex, or else what its
-// position implies. Nothing for a While's condition and for the results of ONNX's loops.
+// The slots that take the graph's results, in order: the inputs of its output node, or else of its
+// return nodes. None if it lists its outputs instead.
+std::vector<SlotId> ResultSlotsOf(const Graph& graph);
+// The kParentIndex of one of those: on its descriptor, or on the return node.
+std::optional<int64_t> StoredBindingOf(const Graph& graph, SlotId result);
+// The owner's output that one of those fills: its stored binding, or else what its position
+// implies. Nothing for a While's condition and for the results of ONNX's loops.
 std::optional<uint32_t> OwnerOutputOf(const Model& model, const Graph& graph, SlotId result);
 // What feeds OwnerInputOf, one level up.
 std::optional<ValueRef> OuterSourceOf(const Model& model, const Graph& graph, NodeId id);

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/edit/descriptor_fields.h"
 #include "graphport/ir/edit/port_names.h"
+#include "graphport/ir/edit/references.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/dataflow.h"
 #include "graphport/ir/query/subgraphs.h"
 
 namespace graphport {
@@ -87,7 +90,7 @@ class AliasFinder {
     const Node& node = graph.node(id);
     const bool is_merge = node.type == "Merge" || node.type == "StreamMerge";
     const NodeId next =
-        is_merge ? Named(node.attributes.Get<std::string_view>("_next_iteration_node")) : kNoNode;
+        is_merge ? Named(node.attributes.Get<std::string_view>(kNextIterationNode)) : kNoNode;
     size_t first = kNoSlot;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const ValueId source = node.inputs[i].source ? node.inputs[i].source : ValueId{next, 0};
@@ -111,7 +114,7 @@ class AliasFinder {
                                (IsSet(attributes, "_no_padding_continuous_input") ||
                                 IsSet(attributes, "_no_padding_continuous_output"));
     const auto input_of = [&](size_t output) -> size_t {
-      if (node.type == "NetOutput" || IsWhile(node)) return output;
+      if (node.type == "NetOutput" || (IsWhile(node) && node.type != "FrameworkOp")) return output;
       if (output == 0 && (node.type == "Merge" || node.type == "Reshape")) return 0;
       if (output < output_ports.size() && inputs_by_port.contains(output_ports[output]))
         return inputs_by_port[output_ports[output]];
@@ -122,9 +125,9 @@ class AliasFinder {
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       Join(Out(graph, id, i), In(graph, id, input_of(i)));
       const Type* const type = node.outputs[i].type;
-      const NodeId state =
-          type != nullptr ? Named(type->attributes.Get<std::string_view>("ref_var_src_var_name"))
-                          : kNoNode;
+      const NodeId state = type != nullptr
+                               ? Named(type->attributes.Get<std::string_view>(kSourceVariable))
+                               : kNoNode;
       if (state != kNoNode && graph.node(state).type == "RefData")
         Join(Out(graph, id, i), Out(graph, state, 0));
     }
@@ -141,11 +144,9 @@ class AliasFinder {
       Join(bound, Out(graph, id, 0));
     }
     if (!IsSubgraphOutput(model_, graph, id)) return;
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      const Type* const type = node.inputs[i].type;
-      if (type != nullptr)
-        Join(In(graph, id, i), Out(outer, graph.owner_node(),
-                                   type->attributes.Get<int64_t>(kParentIndex).value_or(-1)));
+    for (uint32_t i = 0; i < node.inputs.size(); ++i) {
+      Join(In(graph, id, i),
+           Out(outer, graph.owner_node(), StoredBindingOf(graph, {id, i}).value_or(-1)));
     }
   }
 

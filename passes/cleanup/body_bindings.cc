@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/subgraphs.h"
 
 namespace graphport {
 
@@ -16,13 +17,12 @@ absl::StatusOr<std::vector<ValueId>> ArgumentsOf(const Graph& graph, NodeId owne
   for (const NodeId id : body.nodes()) {
     if (body.node(id).role == Role::kCapture) inputs.push_back(id);
   }
-  // The first input of an If or Case chooses the branch.
-  const size_t first_passed = is_function || node.type.ends_with("Call") ? 0 : 1;
   std::vector<ValueId> arguments(body.id_limit());
   for (size_t position = 0; position < inputs.size(); ++position) {
     const Attributes attributes = body.node(inputs[position]).attributes;
-    const size_t index = attributes.Get<int64_t>("index").value_or(position);
-    const size_t slot = attributes.Get<int64_t>(kParentIndex).value_or(index + first_passed);
+    const int64_t index = attributes.Get<int64_t>("index").value_or(position);
+    const size_t slot =
+        attributes.Get<int64_t>(kParentIndex).value_or(OwnerInputForArgument(node, index));
     ValueId& argument = arguments[IndexOf(inputs[position])];
     if (slot < node.inputs.size()) argument = node.inputs[slot].source;
     if (!argument && !is_function)
@@ -35,12 +35,10 @@ absl::StatusOr<std::vector<ValueId>> InOwnerOrder(const Graph& graph, NodeId own
                                                   const Graph& body,
                                                   const std::vector<ValueId>& results) {
   const Node& node = graph.node(owner);
-  const NodeId list = OutputNodeOf(body);
+  const std::vector<SlotId> slots = ResultSlotsOf(body);
   std::vector<ValueId> ordered(node.outputs.size());
   for (uint32_t i = 0; i < results.size(); ++i) {
-    const Type* const type = list != kNoNode ? body.input({list, i}).type : nullptr;
-    const size_t output =
-        type != nullptr ? type->attributes.Get<int64_t>(kParentIndex).value_or(i) : i;
+    const size_t output = i < slots.size() ? StoredBindingOf(body, slots[i]).value_or(i) : i;
     if (output >= ordered.size()) continue;
     if (ordered[output])
       return ErrorAt(graph, owner, absl::StrCat("two results are bound to its output ", output));

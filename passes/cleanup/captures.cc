@@ -1,45 +1,29 @@
 #include "graphport/passes/cleanup/captures.h"
 
-#include <utility>
 #include <vector>
 
-#include "graphport/ir/boundary.h"
+#include "absl/status/status_macros.h"
+#include "graphport/ir/edit/slots.h"
+#include "graphport/ir/query/subgraphs.h"
 
 namespace graphport {
 
-bool RemoveUnusedCaptures(Model& model, Graph& graph, NodeId id) {
+absl::StatusOr<bool> RemoveUnusedCaptures(Model& model, Graph& graph, NodeId id) {
   const Node& owner = graph.node(id);
   if (owner.capture_count == 0) return false;
-  std::vector<std::vector<std::pair<Graph*, NodeId>>> readers(owner.inputs.size());
-  for (const Subgraph& subgraph : owner.subgraphs) {
-    if (!model.contains(subgraph.id)) continue;
-    Graph& inner = model.graph(subgraph.id);
-    for (const NodeId capture : inner.nodes()) {
-      const Node& node = inner.node(capture);
-      if (node.role != Role::kCapture) continue;
-      readers[node.attributes.Get<int64_t>(kParentIndex).value_or(0)].emplace_back(&inner, capture);
+  std::vector<bool> is_read(owner.inputs.size());
+  for (const GraphId below : SubgraphsOf(owner)) {
+    const Graph& inner = model.graph(below);
+    for (const NodeId node : inner.nodes()) {
+      if (const auto slot = OwnerInputOf(model, inner, node)) is_read[*slot] = true;
     }
   }
-  const uint32_t first = owner.operand_count();
-  uint32_t end = first;
-  for (uint32_t slot = first; slot < owner.inputs.size(); ++slot) {
-    if (readers[slot].empty()) continue;
-    if (slot != end) {
-      graph.Connect(owner.inputs[slot].source, {id, end});
-      for (const auto& [inner, capture] : readers[slot])
-        inner->SetAttribute(capture, kParentIndex, int64_t{end});
-    }
-    ++end;
+  std::vector<uint32_t> unused;
+  for (uint32_t slot = owner.operand_count(); slot < owner.inputs.size(); ++slot) {
+    if (!is_read[slot]) unused.push_back(slot);
   }
-  if (end == owner.inputs.size()) return false;
-  graph.ResizeInputs(id, end);
-  graph.SetCaptureCount(id, end - first);
-  return true;
-}
-
-ValueId CapturedValue(const Model& model, const Graph& graph, NodeId capture) {
-  const Node& owner = model.graph(graph.owner_graph()).node(graph.owner_node());
-  return owner.inputs[graph.node(capture).attributes.Get<int64_t>(kParentIndex).value_or(0)].source;
+  ABSL_RETURN_IF_ERROR(RemoveInputs(model, graph, id, unused));
+  return !unused.empty();
 }
 
 }  // namespace graphport

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/edit/descriptor_fields.h"
+#include "graphport/ir/edit/references.h"
 #include "graphport/ir/query/dataflow.h"
+#include "graphport/ir/query/subgraphs.h"
 #include "graphport/passes/cleanup/pure_operators.h"
 #include "graphport/passes/control_flow/stream_attributes.h"
 
@@ -11,13 +14,14 @@ namespace graphport {
 namespace {
 
 bool ReusesAnInput(const Output& output) {
-  return output.type != nullptr && (output.type->attributes.Get<bool>("reuse_input") == true ||
-                                    output.type->attributes.Has("ref_var_src_var_name"));
+  return output.type != nullptr &&
+         (ReusedInputOf(*output.type) || output.type->attributes.Has(kSourceVariable));
 }
 
 // Whatever its type, the compiler may have given a GE node a stream, or another node's memory.
 bool IsPlaced(const Node& node) {
   return IsOnStream(node) || node.attributes.Get<bool>("reference") == true ||
+         node.attributes.Get<bool>("_output_reuse_input") == true ||
          std::ranges::any_of(node.outputs, ReusesAnInput);
 }
 
@@ -41,7 +45,7 @@ bool IsCallersGraph(const Attribute* attribute) {
 bool Effects::Has(const Graph& graph, const Node& node, int depth) {
   if (node.family() != graph.header().family) return true;
   if (node.family() == Family::kGe && (node.type == "RefData" || IsPlaced(node))) return true;
-  if (node.role != Role::kOperator || node.attributes.Has("retval_index")) return false;
+  if (node.role != Role::kOperator || node.attributes.Has(kReturnIndex)) return false;
   if (std::ranges::any_of(node.attributes, IsCallersGraph)) return true;
   const Graph* const function = functions_.CalledBy(node);
   if (function != nullptr ? HasAny(function->id(), depth + 1) : !IsPureOperator(node)) return true;

@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/subgraphs.h"
 #include "graphport/passes/cleanup/captures.h"
 #include "graphport/passes/cleanup/splicer.h"
 #include "graphport/passes/cleanup/walk.h"
@@ -61,7 +62,7 @@ class Inliner {
     absl::StatusOr<Splicer::Replacement> nodes = splicer.Splice(id, body);
     model_.EraseGraph(body.id());
     if (nodes.ok() && *nodes) {
-      for (const NodeId added : **nodes) DropOmittedCaptures(graph, added);
+      for (const NodeId added : **nodes) ABSL_RETURN_IF_ERROR(DropOmittedCaptures(graph, added));
     }
     return nodes;
   }
@@ -108,19 +109,20 @@ class Inliner {
   }
 
   // An optional input that the call left out is left out in the subgraphs as well.
-  void DropOmittedCaptures(Graph& graph, NodeId owner) {
+  absl::Status DropOmittedCaptures(Graph& graph, NodeId owner) {
     const Node& node = graph.node(owner);
     const auto is_given = [](const Input& input) { return static_cast<bool>(input.source); };
-    if (std::ranges::all_of(node.inputs.subspan(node.operand_count()), is_given)) return;
+    if (std::ranges::all_of(node.inputs.subspan(node.operand_count()), is_given))
+      return absl::OkStatus();
     for (const Subgraph& subgraph : node.subgraphs) {
       Graph& inner = model_.graph(subgraph.id);
       for (const NodeId id : inner.nodes()) {
-        if (inner.node(id).role == Role::kCapture && !CapturedValue(model_, inner, id))
+        if (inner.node(id).role == Role::kCapture && !OuterSourceOf(model_, inner, id))
           inner.EraseNode(id);
       }
-      for (const NodeId id : inner.nodes()) DropOmittedCaptures(inner, id);
+      for (const NodeId id : inner.nodes()) ABSL_RETURN_IF_ERROR(DropOmittedCaptures(inner, id));
     }
-    RemoveUnusedCaptures(model_, graph, owner);
+    return RemoveUnusedCaptures(model_, graph, owner).status();
   }
 
   Model& model_;

@@ -7,8 +7,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
+#include "graphport/ir/edit/control_edges.h"
 #include "graphport/ir/order.h"
-#include "graphport/passes/cleanup/captures.h"
+#include "graphport/ir/query/subgraphs.h"
 #include "graphport/passes/cleanup/effects.h"
 #include "graphport/passes/cleanup/node_key.h"
 #include "graphport/passes/cleanup/replace_value.h"
@@ -20,7 +21,7 @@ namespace {
 void MergeInto(Graph& graph, NodeId kept, NodeId twin) {
   for (uint32_t i = 0; i < graph.node(twin).outputs.size(); ++i)
     ReplaceValue(graph, {twin, i}, {kept, i});
-  for (const NodeId after : graph.control_outputs(twin)) graph.AddControlEdge(kept, after);
+  CopyControlOutputs(graph, twin, kept);
   graph.EraseNode(twin);
 }
 
@@ -29,7 +30,9 @@ void MergeCaptures(const Model& model, Graph& graph) {
   for (const NodeId id : graph.nodes()) {
     const Node& node = graph.node(id);
     if (node.role != Role::kCapture || !graph.control_inputs(id).empty()) continue;
-    const auto [first, is_new] = captures.try_emplace(CapturedValue(model, graph, id), id);
+    const std::optional<ValueRef> outer = OuterSourceOf(model, graph, id);
+    if (!outer) continue;
+    const auto [first, is_new] = captures.try_emplace(outer->value, id);
     if (!is_new) MergeInto(graph, first->second, id);
   }
 }

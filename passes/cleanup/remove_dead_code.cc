@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "graphport/ir/query/subgraphs.h"
 #include "graphport/passes/cleanup/captures.h"
 #include "graphport/passes/cleanup/effects.h"
 #include "graphport/passes/cleanup/walk.h"
@@ -22,7 +23,7 @@ std::vector<bool> LiveNodes(const Graph& graph, Effects& effects) {
   for (const NodeId id : graph.nodes()) {
     const Node& node = graph.node(id);
     const bool is_boundary = node.role == Role::kInput || node.role == Role::kOutput ||
-                             node.attributes.Has("retval_index");
+                             node.attributes.Has(kReturnIndex);
     if (is_boundary || gives_result[IndexOf(id)] || effects.Has(graph, id)) keep(id);
   }
   while (!pending.empty()) {
@@ -39,7 +40,10 @@ absl::StatusOr<bool> Sweep(Model& model, Graph& graph, Effects& effects) {
   const auto sweep_below = [&](Graph& inner) { return Sweep(model, inner, effects); };
   ABSL_ASSIGN_OR_RETURN(bool changed, ForEachSubgraph(model, graph, sweep_below));
   const std::vector<NodeId> nodes = graph.nodes();
-  for (const NodeId id : nodes) changed |= RemoveUnusedCaptures(model, graph, id);
+  for (const NodeId id : nodes) {
+    ABSL_ASSIGN_OR_RETURN(const bool removed, RemoveUnusedCaptures(model, graph, id));
+    changed |= removed;
+  }
   const std::vector<bool> is_live = LiveNodes(graph, effects);
   for (const NodeId id : nodes) {
     if (!is_live[IndexOf(id)]) model.EraseNode(graph, id);

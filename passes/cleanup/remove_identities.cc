@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "graphport/ir/edit/control_edges.h"
 #include "graphport/ir/order.h"
 #include "graphport/passes/cleanup/effects.h"
 #include "graphport/passes/cleanup/replace_value.h"
@@ -70,11 +71,9 @@ class IdentityRemover {
 
   void Remove(NodeId id) {
     const ValueId source = graph_.node(id).inputs[0].source;
-    for (const NodeId before : graph_.control_inputs(id)) {
-      for (const SlotId use : graph_.uses({id, 0})) graph_.AddControlEdge(before, use.node);
-      for (const NodeId after : graph_.control_outputs(id)) graph_.AddControlEdge(before, after);
-    }
-    for (const NodeId after : graph_.control_outputs(id)) graph_.AddControlEdge(source.node, after);
+    for (const SlotId use : graph_.uses({id, 0})) CopyControlInputs(graph_, id, use.node);
+    for (const NodeId after : graph_.control_outputs(id)) CopyControlInputs(graph_, id, after);
+    CopyControlOutputs(graph_, id, source.node);
     if (gives_result_[IndexOf(id)]) gives_result_[IndexOf(source.node)] = true;
     ReplaceValue(graph_, {id, 0}, source);
     graph_.EraseNode(id);

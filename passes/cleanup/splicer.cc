@@ -7,7 +7,11 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/edit/control_edges.h"
+#include "graphport/ir/edit/nesting.h"
+#include "graphport/ir/edit/port_names.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/adjacency.h"
 #include "graphport/ir/query/dataflow.h"
 #include "graphport/passes/cleanup/body_bindings.h"
 #include "graphport/passes/cleanup/replace_value.h"
@@ -36,23 +40,14 @@ bool IsAlwaysReady(const Graph& graph, NodeId id) {
   return graph.node(id).role != Role::kOperator && graph.control_inputs(id).empty();
 }
 
-bool HasSuccessor(const Graph& graph, NodeId id) {
-  return !graph.control_outputs(id).empty() ||
-         std::ranges::any_of(graph.node(id).outputs, &Output::used);
-}
-
 // GE's kernels find their ports by name.
 void NamePorts(Graph& graph, NodeId identity) {
   const size_t count = graph.node(identity).outputs.size();
-  for (const auto& [side, port] : {std::pair("_input", "x"), std::pair("_output", "y")}) {
-    std::vector<std::string_view> names;
-    std::vector<int64_t> slots;
-    for (int64_t i = 0; i < count; ++i) {
-      names.push_back(count == 1 ? port : graph.pool().Copy(absl::StrCat(port, i)));
-      slots.push_back(i);
-    }
-    graph.SetAttribute(identity, absl::StrCat(side, "_name_key"), StringSpan(names));
-    graph.SetAttribute(identity, absl::StrCat(side, "_name_value"), IntSpan(slots));
+  for (const auto& [side, port] : {std::pair(Side::kInput, "x"), std::pair(Side::kOutput, "y")}) {
+    std::vector<std::string_view> names(count, port);
+    for (size_t i = 0; count > 1 && i < count; ++i)
+      names[i] = graph.pool().Copy(absl::StrCat(port, i));
+    SetPortNames(graph, identity, side, names);
   }
 }
 
@@ -113,7 +108,7 @@ absl::StatusOr<Splicer::Replacement> Splicer::Splice(NodeId owner, const Graph& 
     std::vector<NodeId> last = inlined.awaited;
     // In dataflow the last nodes may be in a branch that is not taken, and would never finish.
     for (const NodeId id : inlined.nodes) {
-      if (!body_has_dataflow && !HasSuccessor(graph_, id) && !IsAlwaysReady(graph_, id))
+      if (!body_has_dataflow && !HasSuccessors(graph_, id) && !IsAlwaysReady(graph_, id))
         last.push_back(id);
     }
     for (const ValueId result : results) {
@@ -208,7 +203,7 @@ void Splicer::FinishBeforeSuccessors(NodeId owner, std::vector<NodeId> last,
                                      std::vector<ValueId>& results) {
   const NodeId finish = Join(owner, std::move(last), "finish");
   if (finish == kNoNode) return;
-  for (const NodeId after : graph_.control_outputs(owner)) graph_.AddControlEdge(finish, after);
+  CopyControlOutputs(graph_, owner, finish);
   for (size_t i = 0; i < results.size(); ++i) {
     if (!graph_.node(owner).outputs[i].used() || results[i].node == finish) continue;
     results[i] = AddIdentity(owner, results[i]);
@@ -232,8 +227,7 @@ void Splicer::Adopt(NodeId owner, const std::vector<NodeId>& nodes) {
 }
 
 void Splicer::TurnIntoIdentity(NodeId owner, const std::vector<ValueId>& results) {
-  for (const Subgraph& subgraph : graph_.node(owner).subgraphs) model_.EraseGraph(subgraph.id);
-  model_.SetSubgraphs(graph_, owner, {});
+  EraseSubgraphs(model_, graph_, owner);
   graph_.SetOperator(owner, kGeDialect, results.size() == 1 ? "Identity" : "IdentityN");
   graph_.SetAttributes(owner, {});
   graph_.SetRest(owner, "");

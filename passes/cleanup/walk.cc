@@ -1,6 +1,7 @@
 #include "graphport/passes/cleanup/walk.h"
 
 #include "absl/status/status_macros.h"
+#include "graphport/ir/query/subgraphs.h"
 #include "graphport/passes/pass.h"
 
 namespace graphport {
@@ -13,9 +14,8 @@ absl::StatusOr<bool> ForEachTopGraph(Model& model, GraphStep step) {
 absl::StatusOr<bool> ForEachSubgraph(Model& model, const Graph& graph, GraphStep step) {
   bool changed = false;
   for (const NodeId id : graph.nodes()) {
-    for (const Subgraph& subgraph : graph.node(id).subgraphs) {
-      if (!model.contains(subgraph.id)) continue;
-      ABSL_ASSIGN_OR_RETURN(const bool changed_this, step(model.graph(subgraph.id)));
+    for (const GraphId below : SubgraphsOf(graph.node(id))) {
+      ABSL_ASSIGN_OR_RETURN(const bool changed_this, step(model.graph(below)));
       changed |= changed_this;
     }
   }

@@ -4,6 +4,7 @@
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/edit/annotations.h"
 #include "graphport/ir/edit/control_edges.h"
+#include "graphport/ir/edit/descriptor_fields.h"
 #include "graphport/ir/edit/edges.h"
 #include "graphport/ir/edit/graph_builder.h"
 #include "graphport/ir/edit/port_names.h"
@@ -11,6 +12,7 @@
 #include "graphport/ir/edit/rewire.h"
 #include "graphport/ir/edit/slots.h"
 #include "graphport/ir/query/adjacency.h"
+#include "graphport/ir/query/subgraphs.h"
 #include "graphport/ir/verifier.h"
 #include "graphport/tests/ir/parse.h"
 
@@ -120,6 +122,7 @@ TEST_F(EditTest, ShapesPropagateButLayoutsDoNot) {
   EXPECT_EQ(ToText(graph.input(slot).type), "float32[4,?]");
   EXPECT_EQ(graph.input(slot).type->attributes.Get<std::string_view>("origin_data_type"),
             "DT_FLOAT");
+  EXPECT_EQ(FieldOf(*graph.input(slot).type, kRealDimCount), 2);
   graph.header().attributes = model.pool().With({}, "_graph_unknown_flag", true);
   SetShape(graph, slot, {1});
   PropagateOutputTypes(graph, Id("x"));
@@ -171,9 +174,29 @@ TEST_F(EditTest, ABuiltSubgraphIsBoundToItsOwnerAndFollowsItsSlots) {
             "f/Data_0 f/Data_1 f/r v f/Node_Output");
   EXPECT_THAT(Text(),
               HasSubstr("f/Data_0 = ge.Data(_) {_parent_node_index=0, index=0} : float32[2]@NCHW"));
+  EXPECT_EQ(SubgraphOutputsOf(model, graph.node(Id("a"))).size(), 1);
   EXPECT_FALSE(RemoveInputs(model, graph, Id("a"), {1}).ok());
   ASSERT_TRUE(RemoveInputs(model, graph, Id("a"), {0}).ok());
   EXPECT_THAT(Text(), HasSubstr("f/Data_1 = ge.Data(_) {_parent_node_index=0, index=0}"));
+}
+
+TEST_F(EditTest, ABuilderMakesReturnNodesForAnyNumberOfOwners) {
+  graph.header().attributes = model.pool().With({}, "_session_graph_id", "0_1");
+  GraphBuilder builder;
+  builder.AddInput(nullptr, {{"m"}}, 0)
+      .AddNode("m", "Merge", 2, {nullptr}, model.pool().With({}, "_next_iteration_node", "next"))
+      .AddNode("next", "NextIteration", 1, {nullptr})
+      .AddResult({"m"}, 0)
+      .UseReturnNodes();
+  ASSERT_TRUE(builder.BuildSubgraph(model, graph, Id("a"), "f").ok());
+  const Graph& second = model.graph(builder.BuildSubgraph(model, graph, Id("b"), "h").value());
+  EXPECT_EQ(ResultsOf(second), std::vector{ValueId{builder.Find("m")}});
+  EXPECT_EQ(OwnerOutputOf(model, second, {builder.Find("m_RetVal_0")}), 0);
+  EXPECT_EQ(ToText(second.output({builder.Find("Data_0")}).type), "float32[2]");
+  EXPECT_TRUE(second.header().attributes.Has("_session_graph_id"));
+  EXPECT_THAT(Text(), HasSubstr(R"(_next_iteration_node="h/next")"));
+  EXPECT_THAT(Text(), HasSubstr("h/m_RetVal_0 = ge.FrameworkOp(h/m)"));
+  EXPECT_EQ(OperatorType(second.node(builder.Find("m_RetVal_0"))), "_RetVal");
 }
 
 }  // namespace

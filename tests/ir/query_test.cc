@@ -29,6 +29,20 @@ TEST(GeOrderTest, EachOrderPlacesReadyNodesItsOwnWay) {
   EXPECT_EQ(order(GeOrder::kByName), "k x a b c sum");
 }
 
+TEST(GeOrderTest, DeclaredInputsLeadAndOnlyBackEdgesMayCloseACycle) {
+  Model model = test::Parse(R"(graph g {
+    a = ge.Data() : ?
+    b = ge.Data() : ?
+    next = ge.NextIteration(merge) : ?
+    merge = ge.Merge(a, next) : ?
+  })");
+  Graph& graph = model.root();
+  const auto order = GeOrderOf(graph, GeOrder::kDepthFirst, {Named(graph, "b"), Named(graph, "a")});
+  EXPECT_EQ(test::Labels(graph, order.value()), "b a merge next");
+  graph.AddControlEdge(Named(graph, "next"), Named(graph, "merge"));
+  EXPECT_FALSE(SortModel(model).ok());
+}
+
 class NestedTest : public ::testing::Test {
  public:
   std::string ConstantAt(const Graph& graph, std::string_view label) const {

@@ -83,6 +83,18 @@ TEST_F(EditsTest, GeNamesBecomeUnique) {
   EXPECT_THAT(ToText(Reload(model, "m.txt")), HasSubstr("n = ge.C(n_1, n_2)"));
 }
 
+TEST_F(EditsTest, ReferencesFollowANameThatIsNotText) {
+  Model model = Parse("graph g { next = ge.NextIteration() : ?  merge = ge.Merge(_) }");
+  Graph& graph = model.root();
+  graph.SetAttribute(Named(graph, "merge"), "_next_iteration_node", "n\xff");
+  graph.Rename(Named(graph, "next"), "n\xff");
+  model = Reload(model, "m.air");
+  const Graph& saved = model.root();
+  EXPECT_EQ(
+      saved.node(Named(saved, "merge")).attributes.Get<std::string_view>("_next_iteration_node"),
+      saved.node(saved.nodes().front()).name);
+}
+
 TEST_F(EditsTest, ResultsKeepTheirNames) {
   Model model = Reload(Parse(R"(graph g {
     x = Input() : float32[]

@@ -85,6 +85,19 @@ TEST_F(Slots, SubgraphsStayBound) {
   EXPECT_EQ(Text("i1", "index"), "0");
 }
 
+TEST_F(Slots, ReturnNodesStayBound) {
+  Given(R"(graph main { n = ge.PartitionedCall() <f> : ?, ?, ? }
+           graph f { k = ge.Const() : ?
+                     a = ge._RetVal(k) {retval_index=0, _parent_node_index=2}
+                     b = ge._RetVal(k) {retval_index=1, _parent_node_index=0}
+                     c = ge._RetVal(k) {retval_index=2, _parent_node_index=1} })");
+  EXPECT_THAT(RemoveOutputs(model, root(), Id("n"), {0}), Succeeds());
+  EXPECT_EQ(Labels(GraphOf("k"), GraphOf("k").nodes()), "k a c");
+  EXPECT_EQ(Text("a", "_parent_node_index"), "1");
+  EXPECT_EQ(Text("c", "_parent_node_index"), "0");
+  EXPECT_EQ(Text("c", "retval_index"), "1");
+}
+
 TEST_F(Slots, ALoopKeepsItsVariables) {
   GivenNodes("n = ge.While(_) : ?");
   EXPECT_THAT(ShrinkInputs(model, root(), Id("n"), 0), FailsWith("depends on input 0"));
