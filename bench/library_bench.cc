@@ -104,7 +104,8 @@ absl::Status InsertAndBypass(Model& model) {
 absl::Status RemoveFirstInputs(Model& model) {
   Graph& graph = model.root();
   for (const NodeId id : graph.nodes()) {
-    if (!graph.node(id).inputs.empty()) ABSL_RETURN_IF_ERROR(RemoveInputs(model, graph, id, {0}));
+    if (graph.node(id).inputs.empty()) continue;
+    ABSL_RETURN_IF_ERROR(RemoveInputs(model, graph, id, {0}));
   }
   return absl::OkStatus();
 }
