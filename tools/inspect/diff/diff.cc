@@ -3,18 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "graphport/converters/ge/prepare.h"
 #include "graphport/converters/io/parallel.h"
-#include "graphport/converters/onnx/header.h"
-#include "graphport/converters/onnx/prepare.h"
-#include "graphport/converters/weights/absent_weights.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/tools/inspect/diff/comparison.h"
-#include "graphport/tools/inspect/diff/loaded_file.h"
+#include "graphport/tools/inspect/diff/families.h"
 #include "graphport/tools/inspect/diff/matching.h"
-#include "graphport/tools/pipeline/translation.h"
 
 namespace graphport {
 namespace diffing {
@@ -116,20 +110,6 @@ void NoteAbsentWeights(const Pairing& pairing, DiffReport& report) {
   }
 }
 
-// The model as a file written by `convert` would hold it.
-absl::StatusOr<Model> TranslatedLike(Model model, const Model& other) {
-  TranslateOptions options{.mode = TranslateMode::kKnown};
-  if (const auto opset = onnx_io::OpsetOf(other.root().header(), "")) options.opset = *opset;
-  ABSL_RETURN_IF_ERROR(RaiseAndTranslate(model, other.family(), options).status());
-  ABSL_RETURN_IF_ERROR(TurnAbsentWeightsIntoInputs(model).status());
-  if (other.family() == Family::kGe) {
-    ge_io::Prepare(model);
-  } else {
-    ABSL_RETURN_IF_ERROR(onnx_io::Prepare(model));
-  }
-  return model;
-}
-
 }  // namespace
 
 DiffReport DiffAsTheyAre(const Model& a, const Model& b, const DiffOptions& options) {
@@ -150,25 +130,8 @@ DiffReport DiffAsTheyAre(const Model& a, const Model& b, const DiffOptions& opti
 }  // namespace diffing
 
 DiffReport Diff(const Model& a, const Model& b, const DiffOptions& options) {
-  if (a.family() == b.family()) return diffing::DiffAsTheyAre(a, b, options);
-  const absl::StatusOr<Model> translated = diffing::TranslatedLike(a, b);
-  if (!translated.ok()) {
-    DiffReport report = diffing::DiffAsTheyAre(a, b, options);
-    report.notes.push_back(absl::StrCat("A could not be translated to ", NameOf(b.family()), ": ",
-                                        translated.status().message()));
-    return report;
-  }
-  DiffReport report = diffing::DiffAsTheyAre(*translated, b, options);
-  report.notes.push_back(absl::StrCat("A is ", NameOf(a.family()), ", so its translation to ",
-                                      NameOf(b.family()), " was compared with B"));
-  report.successors.clear();
-  for (NodeDiff& node : report.nodes) {
-    for (DiffNode& before : node.before) {
-      before.graph = kNoGraph;
-      before.id = kNoNode;
-    }
-  }
-  return report;
+  return a.family() == b.family() ? diffing::DiffAsTheyAre(a, b, options)
+                                  : diffing::DiffAcrossFamilies(a, b, diffing::kA, options);
 }
 
 }  // namespace graphport

@@ -43,7 +43,7 @@ struct Change {
 };
 
 struct DiffNode {
-  GraphId graph = kNoGraph;  // Both ids are none for a node of a translation of A.
+  GraphId graph = kNoGraph;  // Both ids are none for a node of a translation.
   NodeId id = kNoNode;
   std::string subgraph;  // The name of its graph; nothing in the root.
   std::string name;      // See LabelOf.
@@ -86,8 +86,8 @@ struct DiffReport {
   size_t nodes_before = 0;
   size_t nodes_after = 0;
   size_t unread_weights = 0;  // Of B: those whose files could not be read.
-  // By graph id and node id: the status of each node of B, and what became of each node of A. The
-  // latter is empty if A was translated.
+  // By graph id and node id: the status of each node of B, and what became of each node of A. A
+  // table that would refer to a translation is empty.
   std::vector<std::vector<DiffStatus>> statuses;
   std::vector<std::vector<NodePlace>> successors;
 };
@@ -95,7 +95,8 @@ struct DiffReport {
 // If the families differ, it compares the translation of `a` with `b`.
 DiffReport Diff(const Model& a, const Model& b, const DiffOptions& options = {});
 
-// Also takes broken models. It fails if the answer depends on weights that cannot be read.
+// Also takes broken models, and translates whichever side then differs less. It fails if the answer
+// depends on weights that cannot be read.
 absl::StatusOr<DiffReport> DiffFiles(const std::filesystem::path& a, const std::filesystem::path& b,
                                      const DiffOptions& options = {});
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/parallel.h"
+#include "graphport/tools/inspect/diff/families.h"
 
 namespace graphport {
 namespace diffing {
@@ -34,10 +35,9 @@ absl::StatusOr<LoadedFile> LoadLeniently(const std::filesystem::path& path) {
 }
 
 DiffReport Diff(const LoadedFile& a, const LoadedFile& b, const DiffOptions& options) {
-  if (a.model.family() != b.model.family() && !a.findings.empty()) {
-    return DiffAsTheyAre(a.model, b.model, options);
-  }
-  DiffReport report = graphport::Diff(a.model, b.model, options);
+  // A broken model is not fit for translation.
+  DiffReport report = a.findings.empty() ? graphport::Diff(a.model, b.model, options)
+                                         : DiffAsTheyAre(a.model, b.model, options);
   const std::set<std::string> before = ProblemsOf(a);
   const std::set<std::string> after = ProblemsOf(b);
   for (const std::string& problem : before) {
@@ -61,6 +61,13 @@ absl::StatusOr<DiffReport> DiffFiles(const std::filesystem::path& a, const std::
   ParallelFor(2, [&](size_t i, int) { files[i] = diffing::LoadLeniently(i == 0 ? a : b); });
   for (const auto& file : files) ABSL_RETURN_IF_ERROR(file.status());
   DiffReport report = diffing::Diff(*files[0], *files[1], options);
+  // Either file may be the one that was made from the other.
+  if (!report.same() && files[0]->model.family() != files[1]->model.family() &&
+      files[0]->findings.empty() && files[1]->findings.empty()) {
+    DiffReport other =
+        diffing::DiffAcrossFamilies(files[0]->model, files[1]->model, diffing::kB, options);
+    if (other.nodes.size() < report.nodes.size() || other.same()) report = std::move(other);
+  }
   std::error_code error;
   if (report.same() && report.unread_weights != 0 && !equivalent(a, b, error)) {
     return InFile(b, absl::FailedPreconditionError(

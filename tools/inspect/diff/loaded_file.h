@@ -17,9 +17,6 @@ struct LoadedFile {
 
 absl::StatusOr<LoadedFile> LoadLeniently(const std::filesystem::path& path);
 
-// Without translation, which a broken model is not fit for.
-DiffReport DiffAsTheyAre(const Model& a, const Model& b, const DiffOptions& options);
-
 // Also compares the findings, since an edge that leads nowhere is not in the model.
 DiffReport Diff(const LoadedFile& a, const LoadedFile& b, const DiffOptions& options);
 

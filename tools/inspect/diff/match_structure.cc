@@ -1,4 +1,4 @@
-#include <ranges>
+#include <algorithm>
 
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/order.h"
@@ -47,9 +47,7 @@ class StructureMatcher {
 
   void Run() {
     for (const Side side : {kA, kB}) Describe(side);
-    const auto place = [&](Side side, Item item) {
-      return Mix(traits(side, item).above, traits(side, item).below);
-    };
+    const auto place = [&](Side side, Item item) { return traits(side, item).place; };
     const auto above = [&](Side side, Item item) { return traits(side, item).above; };
     // Two operators with different names, in different places, are not the same for being alike.
     const auto looks = [&](Side side, Item item) {
@@ -58,24 +56,23 @@ class StructureMatcher {
       const bool has_weights = tensor != nullptr && !tensor->payload.absent();
       return node.name.empty() || has_weights ? traits(side, item).looks : 0;
     };
-    const auto spread = [&](Item a) { Spread({a}, Likeness::kLooks); };
+    const auto follow = [&](Item a) { BreakTies(Spread({a}, Likeness::kLooks)); };
     Join(pairing_, open_, Ties::kSkip, place);
     Join(pairing_, open_, Ties::kSkip, above);
     Join(pairing_, open_, Ties::kSkip, looks);
-    Spread(Paired(), Likeness::kLooks);
-    // Among symmetric nodes any choice is right, if their neighbours follow it.
-    Join(pairing_, open_, Ties::kInOrder, place, spread);
-    Spread(Paired(), Likeness::kType);
-    Join(pairing_, open_, Ties::kInOrder, looks, spread);
+    BreakTies(Spread(Paired(), Likeness::kLooks));
+    Join(pairing_, open_, Ties::kInOrder, place, follow);
+    if (pairing_.KeepOpen(open_)) Spread(Paired(), Likeness::kType);
+    Join(pairing_, open_, Ties::kInOrder, looks, follow);
   }
 
  private:
-  enum class Likeness : uint8_t { kLooks, kType };
+  enum class Likeness : uint8_t { kPlace, kLooks, kType };
 
   struct Traits {
     Digest looks = 0;  // Its content, and that of the constants that it reads.
     Digest above = 0;  // Its looks and all that it depends on.
-    Digest below = 0;  // Its looks and all that depends on it.
+    Digest place = 0;  // Its looks and all around it.
   };
 
   Traits& traits(Side side, Item item) {
@@ -92,30 +89,36 @@ class StructureMatcher {
     Digest position = 0;
     for (const NodeId id : InputsOf(graph)) traits_[side][IndexOf(id)].looks = ++position;
     for (const Item item : open_[side]) {
-      Digest& looks = traits(side, item).looks;
-      looks = Mix(looks, outline.content(item));
+      Traits& own = traits(side, item);
+      own.looks = Mix(own.looks, outline.content(item));
       ForEachNeighbour(outline, item, Direction::kUp, [&](Digest way, Item from) {
-        if (ConstantOf(outline.node(from)) != nullptr) looks += Mix(way, outline.content(from));
+        if (ConstantOf(outline.node(from)) != nullptr) own.looks += Mix(way, outline.content(from));
       });
+      own.place = own.looks;
     }
-    const std::vector<NodeId> order = TopologicalOrder(graph).nodes;
-    for (const NodeId id : order) Gather(side, outline.ItemOf(graph, id), Direction::kUp);
-    for (const NodeId id : std::views::reverse(order))
-      Gather(side, outline.ItemOf(graph, id), Direction::kDown);
+    std::vector<NodeId> order = TopologicalOrder(graph).nodes;
+    // Each sweep carries what a node knows round one more corner.
+    constexpr int kSweeps = 4;
+    for (int sweep = 0; sweep < kSweeps; ++sweep) {
+      for (const NodeId id : order)
+        Gather(side, outline.ItemOf(graph, id), sweep % 2 == 0 ? Direction::kUp : Direction::kDown);
+      std::ranges::reverse(order);
+      if (sweep != 0) continue;
+      for (Traits& own : traits_[side]) own.above = own.place;
+    }
   }
 
   void Gather(Side side, Item item, Direction direction) {
     if (!pairing_.is_open(side, item)) return;
     const Outline& outline = pairing_.outline(side);
-    const auto member = direction == Direction::kUp ? &Traits::above : &Traits::below;
     Digest sum = 0;
     ForEachNeighbour(outline, item, direction, [&](Digest way, Item other) {
       Digest digest = pairing_.identity(side, other);
       if (digest == kNoItem)
-        digest = IsHere(side, other) ? traits(side, other).*member : outline.content(other);
+        digest = IsHere(side, other) ? traits(side, other).place : outline.content(other);
       sum += Mix(way, digest);
     });
-    traits(side, item).*member = Mix(traits(side, item).looks, sum);
+    traits(side, item).place = Mix(traits(side, item).place, sum);
   }
 
   Items Paired() const {
@@ -124,27 +127,41 @@ class StructureMatcher {
     return paired;
   }
 
-  // Breadth first, so that the nearest pair decides.
-  void Spread(Items queue, Likeness likeness) {
-    if (likeness == Likeness::kType && !pairing_.KeepOpen(open_)) return;
-    Both<std::vector<Keyed>> neighbours;
-    for (size_t next = 0; next < queue.size(); ++next) {
-      const Both<Item> pair = {queue[next], pairing_.partner(kA, queue[next])};
-      for (const Direction direction : {Direction::kUp, Direction::kDown}) {
-        for (const Side side : {kA, kB}) {
-          const Outline& outline = pairing_.outline(side);
-          neighbours[side].clear();
-          ForEachNeighbour(outline, pair[side], direction, [&](Digest way, Item other) {
-            if (!IsHere(side, other) || !pairing_.is_open(side, other)) return;
-            neighbours[side].push_back({likeness == Likeness::kType
-                                            ? Hash(outline.node(other).type, way)
-                                            : Mix(way, traits(side, other).looks),
-                                        other});
-          });
-        }
-        Join(pairing_, neighbours, likeness == Likeness::kType ? Ties::kInOrder : Ties::kSkip,
-             [&](Item a) { queue.push_back(a); });
+  void JoinNeighbours(Item a, Likeness likeness, absl::FunctionRef<void(Item)> paired) {
+    const Both<Item> pair = {a, pairing_.partner(kA, a)};
+    for (const Direction direction : {Direction::kUp, Direction::kDown}) {
+      Both<std::vector<Keyed>> neighbours;
+      for (const Side side : {kA, kB}) {
+        const Outline& outline = pairing_.outline(side);
+        ForEachNeighbour(outline, pair[side], direction, [&](Digest way, Item other) {
+          if (!IsHere(side, other) || !pairing_.is_open(side, other)) return;
+          const Traits& its = traits(side, other);
+          const Digest key = likeness == Likeness::kPlace   ? its.place
+                             : likeness == Likeness::kLooks ? its.looks
+                                                            : Hash(outline.node(other).type);
+          neighbours[side].push_back({Mix(way, key), other});
+        });
       }
+      Join(pairing_, neighbours, likeness == Likeness::kLooks ? Ties::kSkip : Ties::kInOrder,
+           paired);
+    }
+  }
+
+  // Breadth first, so that the nearest pair decides. Returns `queue` with those that it paired.
+  Items Spread(Items queue, Likeness likeness) {
+    for (size_t next = 0; next < queue.size(); ++next) {
+      JoinNeighbours(queue[next], likeness, [&](Item a) { queue.push_back(a); });
+    }
+    return queue;
+  }
+
+  // Among symmetric neighbours any choice is right, if all that follows from it comes next.
+  void BreakTies(Items queue) {
+    for (size_t next = 0; next < queue.size(); ++next) {
+      JoinNeighbours(queue[next], Likeness::kPlace, [&](Item a) {
+        const Items more = Spread({a}, Likeness::kLooks);
+        queue.insert(queue.end(), more.begin(), more.end());
+      });
     }
   }
 
