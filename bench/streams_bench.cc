@@ -241,6 +241,7 @@ void RegisterAll() {
       benchmark::RegisterBenchmark(absl::StrCat(kPasses[pass].name, "/", shape.name), TimePass,
                                    shape, pass)
           ->Arg(20'000)
+          ->Arg(50'000)
           ->Arg(200'000)
           ->Iterations(3)
           ->UseManualTime()
