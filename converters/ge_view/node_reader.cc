@@ -187,6 +187,38 @@ void NodeReader::WriteDescriptor(Writer& out, absl::Span<const Member> members) 
     WriteField(out, kDescriptorFields[i].number, fields[i]);
 }
 
+// The oldest views leave out optional inputs that are not connected, even from the count. The list
+// of the ports' slots still has them.
+void NodeReader::RestoreUnconnectedInputs(absl::Span<const std::string_view> inputs) {
+  Side& side = sides_.front();
+  const ShownAttribute* const ports = joiner_.Find("_input_name_idx_value");
+  if (ports == nullptr || !side.count) return;
+  SmallList<int64_t> slots;
+  for (const wire::Field& field : wire::Fields(ports->message)) {
+    if (field.number == onnx_io::AttributeField::kInts) AppendInts(field, slots);
+  }
+  std::vector<bool> is_shown(slots.size());
+  size_t next = 0;
+  for (const std::string_view input : inputs) {
+    const ge_io::Reference reference = ge_io::ParseReference(input);
+    if (reference.output >= 0 && next < slots.size()) is_shown[next++] = reference.is_connected;
+  }
+  for (const Member& member : side.members) {
+    if (member.slot < slots.size()) is_shown[member.slot] = true;
+  }
+  for (const int64_t number : slots) {
+    if (number < 0 || number >= std::ssize(slots) || is_shown[number]) continue;
+    for (const ShownAttribute& property :
+         {ShownAttribute{"shape", Kind::kInts},
+          ShownAttribute{"layout", Kind::kString, 0, ge_io::kNoTensorLayout},
+          ShownAttribute{"origin_layout", Kind::kString, 0, "ND"},
+          ShownAttribute{"device_type", Kind::kString, 0, "NPU"}}) {
+      side.members.push_back({static_cast<uint32_t>(number), false, std::nullopt, property});
+    }
+  }
+  if (*side.count >= 0) side.count = std::max<int64_t>(*side.count, side.linked);
+}
+
 void NodeReader::WriteSide(Writer& out, uint32_t number, Side& side) {
   std::ranges::stable_sort(side.members, {}, &Member::slot);
   size_t count = side.count ? static_cast<size_t>(*side.count) : side.linked;
@@ -241,6 +273,7 @@ void NodeReader::Read(std::string_view node, Writer& out, Findings& findings) {
                          std::ranges::count(signature->outputs, ops::GeSignature::Arity::kRequired,
                                             &ops::GeSignature::Port::arity));
   }
+  RestoreUnconnectedInputs(inputs);
 
   out.Bytes(OpField::kName, name);
   out.Bytes(OpField::kType, type);

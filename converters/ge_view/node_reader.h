@@ -41,6 +41,7 @@ class NodeReader {
   void TakeAttribute(const ShownAttribute& attribute);
   bool TakeMember(Side& side, std::string_view name, ShownAttribute attribute);
   void TakeJson(Side& side, uint32_t slot, const ShownAttribute& attribute);
+  void RestoreUnconnectedInputs(absl::Span<const std::string_view> inputs);
   void WriteGroups(wire::Writer& out, uint32_t number, std::string_view text);
   void WriteSide(wire::Writer& out, uint32_t number, Side& side);
   void WriteDescriptor(wire::Writer& out, absl::Span<const Member> members);

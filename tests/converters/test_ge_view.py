@@ -158,6 +158,12 @@ def test_attributes_get_their_kinds_back(tmp_path):
         assert read.output_desc[0].attr[name] == expected.output_desc[0].attr[name]
 
 
+def test_an_old_view_regains_its_unconnected_inputs(tmp_path):
+    view = view_of(unary("Custom", _input_name_idx_value=[1, 0]), tmp_path)
+    read = ge_ops(read_view(view, tmp_path))["op"]
+    assert [descriptor.layout for descriptor in read.input_desc] == ["NCHW", "FORMAT_RESERVED"]
+
+
 def test_many_slots_are_shown_as_json(tmp_path):
     descriptor = ge_desc([2], origin_shape=[1, 2], origin_format="NHWC", flag=True, note='"\n')
     descriptor.size = 64
