@@ -59,7 +59,9 @@ bool HasLostPortNames(const Node& node, const GeSignature* signature) {
   const auto ports = [&](GeSignature::Arity arity) {
     return std::ranges::count(signature->inputs, arity, &GeSignature::Port::arity);
   };
-  return ports(GeSignature::Arity::kOptional) > 1 &&
+  // With a slot for every port, the order tells them apart.
+  return node.inputs.size() < signature->inputs.size() &&
+         ports(GeSignature::Arity::kOptional) > 1 &&
          std::ranges::count_if(node.inputs, [](const Input& input) { return !!input.source; }) >
              ports(GeSignature::Arity::kRequired);
 }
