@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "graphport/converters/io/file_error.h"
+#include "graphport/converters/io/file_log.h"
 
 namespace graphport {
 namespace {
@@ -141,6 +142,7 @@ absl::Status OutputFile::Commit() {
     return FileError(path_, "write");
   }
   temporary_.clear();
+  FileLog::NoteOutput(path_);
   return absl::OkStatus();
 }
 

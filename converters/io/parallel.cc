@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "graphport/converters/io/thread_limit.h"
 
 namespace graphport {
 namespace {
@@ -40,24 +41,34 @@ void ParallelFor(size_t count, absl::FunctionRef<void(size_t index, int worker)>
   std::atomic<size_t> next = 0;
   std::atomic_flag failed;
   std::exception_ptr failure;
-  const auto run = [&](int worker) {
+  // Returns whether there was a piece left.
+  const auto do_next = [&](int worker) {
+    const size_t index = next++;
+    if (index >= count) return false;
     try {
-      for (size_t index = next++; index < count; index = next++) work(index, worker);
+      work(index, worker);
     } catch (...) {
       next = count;
       if (!failed.test_and_set()) failure = std::current_exception();
     }
+    return true;
+  };
+  const auto help = [&](int worker) {
+    while (do_next(worker)) {
+    }
   };
   {
-    std::vector<std::jthread> threads;
-    for (int worker = 1; worker < std::min<size_t>(ThreadCount(), count); ++worker) {
-      try {
-        threads.emplace_back(run, worker);
-      } catch (const std::system_error&) {
-        break;  // The threads that did start share the work.
+    std::vector<std::jthread> helpers;
+    int workers = 1;
+    do {
+      for (; workers < ThreadLimit::Current() && next + 1 < count && workers < count; ++workers) {
+        try {
+          helpers.emplace_back(help, workers);
+        } catch (const std::system_error&) {
+          // The threads that did start share the work.
+        }
       }
-    }
-    run(0);
+    } while (do_next(0));
   }
   if (failure) std::rethrow_exception(failure);
 }

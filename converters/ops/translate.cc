@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/escaping.h"
+#include "graphport/converters/ops/blockers.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/converters/ops/model_header.h"
 #include "graphport/converters/ops/onnx_forms.h"
@@ -90,9 +91,10 @@ absl::Status RefusalError(const std::vector<Refusals>& refusals, Family target,
                           std::string_view advice) {
   size_t count = 0;
   for (const Refusals& entry : refusals) count += entry.count;
-  return absl::UnimplementedError(absl::StrCat(count, count == 1 ? " node" : " nodes",
-                                               " cannot be translated to ", NameOf(target),
-                                               " exactly:\n", ToText(refusals), "\n", advice));
+  const std::string message =
+      absl::StrCat(count, count == 1 ? " node" : " nodes", " cannot be translated to ",
+                   NameOf(target), " exactly:\n", ToText(refusals), "\n", advice);
+  return WithBlockers(absl::UnimplementedError(message), CountByType(refusals));
 }
 
 // The first opset to try; a node that needs a later one makes the translation start again.

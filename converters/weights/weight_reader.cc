@@ -4,6 +4,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "graphport/converters/io/file_log.h"
 #include "graphport/converters/io/mapped_file.h"
 #include "graphport/ir/finding.h"
 
@@ -19,8 +20,11 @@ bool StaysInside(std::string_view location) {
 }  // namespace
 
 bool WeightReader::Exists(std::string_view location) const {
+  if (!StaysInside(location)) return false;
+  const std::filesystem::path path = folder_ / location;
+  FileLog::NoteWeightFile(path);
   std::error_code error;
-  return StaysInside(location) && is_regular_file(folder_ / location, error);
+  return is_regular_file(path, error);
 }
 
 absl::StatusOr<Payload> WeightReader::Read(const WeightReference& reference) {

@@ -7,19 +7,16 @@
 #include "absl/strings/str_format.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/tools/cli/command.h"
+#include "graphport/tools/cli/convert_options.h"
+#include "graphport/tools/cli/output_options.h"
 #include "graphport/tools/cli/verify_options.h"
 
 namespace graphport::cli {
 namespace {
 
-struct Arguments {
+struct Arguments : ConvertFlags {
   std::string input;
   std::string output;
-  std::string input_shapes;
-  ConvertOptions options;
-  bool times_passes = false;
-  bool verifies = false;
-  runtime::VerifyOptions verify_options;
 };
 
 void PrintTimes(const std::vector<PassResult>& passes) {
@@ -42,9 +39,7 @@ void PrintNotes(const ConvertReport& report) {
 }
 
 absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(arguments.options.translate.input_shapes,
-                        ParseInputShapes(arguments.input_shapes));
-  arguments.verify_options.input_shapes = arguments.options.translate.input_shapes;
+  ABSL_RETURN_IF_ERROR(arguments.Finish());
   const auto verify = [&](const Model& original, const Model& converted) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const runtime::VerifyReport report,
                           runtime::Verify({arguments.input, original},
@@ -67,9 +62,65 @@ absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
 
 }  // namespace
 
+void ConvertFlags::AddTo(CLI::App& command) {
+  AddChoice<TranslateMode>(
+      command, "--translate",
+      {{"all", TranslateMode::kAll},
+       {"known", TranslateMode::kKnown},
+       {"none", TranslateMode::kNone}},
+      [this](TranslateMode mode) { options.translate.mode = mode; },
+      "all (default): real operators of the target, or fail. known: carry the nodes that cannot be "
+      "translated. none: carry everything, so that converting back gives the original");
+  AddChoice<std::optional<WeightPlacement>>(
+      command, "--weights",
+      {{"auto", WeightPlacement::kAuto},
+       {"inline", WeightPlacement::kInline},
+       {"external", WeightPlacement::kExternal},
+       {"strip", std::nullopt}},
+      [this](std::optional<WeightPlacement> placement) {
+        options.strip_weights = !placement;
+        options.save.weights = placement.value_or(WeightPlacement::kAuto);
+      },
+      "auto (default): inline up to the format's 2 GB limit, and in files beside the model beyond "
+      "it. strip: leave them out");
+  AddInputShapes(command, input_shapes);
+  command
+      .add_option("--opset", options.translate.opset,
+                  "The opset of translated ONNX (default: the source's, or else 21)")
+      ->option_text("N");
+  CLI::Option* const passes =
+      command
+          .add_option("--passes", options.passes,
+                      "Passes to run, before translation unless the list has the step translate")
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->option_text("A,B");
+  command
+      .add_option("--group", options.groups,
+                  "Put the nodes whose names contain a match into a group, which the pass "
+                  "parallel-group orders. May be repeated")
+      ->allow_extra_args(false)
+      ->option_text("NAME=REGEX");
+  command.add_flag("--time-passes", times_passes, "Print the time of each pass")->needs(passes);
+  command
+      .add_option("--dump-passes", options.dump_folder,
+                  "Write the model after each pass, as text without weights")
+      ->option_text("DIR")
+      ->needs(passes);
+  CLI::Option* const verify = command.add_flag(
+      "--verify", verifies,
+      "Compare both models in ONNX Runtime first, and write nothing if they differ");
+  for (CLI::Option* option : AddVerifyOptions(command, verify_options)) option->needs(verify);
+}
+
+absl::Status ConvertFlags::Finish() {
+  ABSL_ASSIGN_OR_RETURN(options.translate.input_shapes, ParseInputShapes(input_shapes));
+  verify_options.input_shapes = options.translate.input_shapes;
+  return absl::OkStatus();
+}
+
 Command AddConvert(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  ConvertOptions* const options = &arguments->options;
   CLI::App& command = *app.add_subcommand("convert", "Convert a model between ONNX and GE formats");
   command.add_option("IN", arguments->input, "A model, recognised by its content")
       ->required()
@@ -79,63 +130,8 @@ Command AddConvert(CLI::App& app) {
                   "Ends in .onnx, .textproto (ONNX text), .txt (GE text) or .air")
       ->required()
       ->option_text(" ");
-
-  std::vector<std::pair<std::string, Format>> formats;
-  formats.reserve(kFormatNames.size());
-  for (const auto& [name, format] : kFormatNames) formats.emplace_back(name, format);
-  AddChoice(
-      command, "--to", formats, [options](Format format) { options->save.format = format; },
-      "The output's format, if its name does not say");
-  AddChoice<TranslateMode>(
-      command, "--translate",
-      {{"all", TranslateMode::kAll},
-       {"known", TranslateMode::kKnown},
-       {"none", TranslateMode::kNone}},
-      [options](TranslateMode mode) { options->translate.mode = mode; },
-      "all (default): real operators of the target, or fail. known: carry the nodes that cannot be "
-      "translated. none: carry everything, so that converting back gives the original");
-  AddChoice<std::optional<WeightPlacement>>(
-      command, "--weights",
-      {{"auto", WeightPlacement::kAuto},
-       {"inline", WeightPlacement::kInline},
-       {"external", WeightPlacement::kExternal},
-       {"strip", std::nullopt}},
-      [options](std::optional<WeightPlacement> placement) {
-        options->strip_weights = !placement;
-        options->save.weights = placement.value_or(WeightPlacement::kAuto);
-      },
-      "auto (default): inline up to the format's 2 GB limit, and in files beside the model beyond "
-      "it. strip: leave them out");
-  AddInputShapes(command, arguments->input_shapes);
-  command
-      .add_option("--opset", options->translate.opset,
-                  "The opset of translated ONNX (default: the source's, or else 21)")
-      ->option_text("N");
-  CLI::Option* const passes =
-      command
-          .add_option("--passes", options->passes,
-                      "Passes to run, before translation unless the list has the step translate")
-          ->delimiter(',')
-          ->allow_extra_args(false)
-          ->option_text("A,B");
-  command
-      .add_option("--group", options->groups,
-                  "Put the nodes whose names contain a match into a group, which the pass "
-                  "parallel-group orders. May be repeated")
-      ->allow_extra_args(false)
-      ->option_text("NAME=REGEX");
-  command.add_flag("--time-passes", arguments->times_passes, "Print the time of each pass")
-      ->needs(passes);
-  command
-      .add_option("--dump-passes", options->dump_folder,
-                  "Write the model after each pass, as text without weights")
-      ->option_text("DIR")
-      ->needs(passes);
-  CLI::Option* const verify = command.add_flag(
-      "--verify", arguments->verifies,
-      "Compare both models in ONNX Runtime first, and write nothing if they differ");
-  for (CLI::Option* option : AddVerifyOptions(command, arguments->verify_options))
-    option->needs(verify);
+  AddFormat(command, arguments->options.save, "The output's format, if its name does not say");
+  arguments->AddTo(command);
   command.footer(
       "Examples:\n"
       "  graphport convert resnet50.onnx resnet50.air\n"

@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_format.h"
 #include "graphport/converters/io/file_error.h"
+#include "graphport/converters/ops/blockers.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/converters/weights/absent_weights.h"
 #include "graphport/tools/pipeline/groups.h"
@@ -65,9 +66,14 @@ class Pipeline {
     return std::move(report_);
   }
 
+  // Kept apart, since the errors of passes and files are worded anew.
+  const OperatorCounts& blockers() const { return blockers_; }
+
  private:
   absl::Status Translate(Model& model) {
-    ABSL_ASSIGN_OR_RETURN(report_.translation, RaiseAndTranslate(model, target_, translate_));
+    absl::StatusOr<TranslateReport> translation = RaiseAndTranslate(model, target_, translate_);
+    blockers_ = BlockersOf(translation.status());
+    ABSL_ASSIGN_OR_RETURN(report_.translation, std::move(translation));
     return absl::OkStatus();
   }
 
@@ -76,6 +82,7 @@ class Pipeline {
   Family target_;
   std::vector<Pass> passes_;
   ConvertReport report_;
+  OperatorCounts blockers_;
 };
 
 }  // namespace
@@ -90,7 +97,7 @@ absl::StatusOr<ConvertReport> Convert(const std::filesystem::path& input,
   ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.allow_missing_weights = options.strip_weights}));
   const std::optional<Model> original = options.check ? std::optional(model) : std::nullopt;
   absl::StatusOr<ConvertReport> report = pipeline.Run(model);
-  if (!report.ok()) return InFile(input, report.status());
+  if (!report.ok()) return WithBlockers(InFile(input, report.status()), pipeline.blockers());
   if (original) {
     ABSL_RETURN_IF_ERROR(options.check(*original, model));
   }

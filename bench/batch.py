@@ -1,0 +1,128 @@
+"""Times `graphport batch` on one core and on two, and beside a pool of two onnx-ir processes.
+
+It prints a Markdown table. The exit status is 1 if a conversion fails or is wrong; a missed target
+only shows in the table.
+"""
+
+import argparse
+import filecmp
+import os
+import resource
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import onnx
+
+from cases import BENCH, BUILD, CASES
+from compare import against_target, print_row
+from processes import BenchmarkError, Job
+
+BACKEND_MODELS = Path(onnx.__file__).parent / "backend/test/data"
+DUMP_CASES = ("ge-structure", "ge-structure-2020", "ge-weights")
+COPIES_OF_EACH_DUMP = 4
+LEAST_SCALING = 1.7
+LEAST_SPEEDUP = 5
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="factor on 100 MB for each dump")
+    parser.add_argument("--runs", type=int, default=5, help="report the best of this many")
+    parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
+    arguments = parser.parse_args()
+    if arguments.runs < 1 or arguments.scale <= 0:
+        parser.error("--runs and --scale must be positive")
+    return arguments
+
+
+def link_dumps(folder: Path, scale: float) -> Path:
+    folder.mkdir()
+    for case in DUMP_CASES:
+        dump = CASES[case].input.path(BUILD / "bench/inputs", scale)
+        for copy in range(COPIES_OF_EACH_DUMP):
+            (folder / f"ge_proto_{copy}_{dump.name}").symlink_to(dump)
+    return folder
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def best_run(jobs: Sequence[Job], runs: int) -> list[tuple[float, float]]:
+    """The wall and CPU seconds of each job. They take turns, and each starts without outputs."""
+
+    def measure(job: Job) -> tuple[float, float]:
+        shutil.rmtree(job.target, ignore_errors=True)
+        # Writing back the previous outputs is no part of the work.
+        os.sync()
+        start = cpu_seconds()
+        return job.run(), cpu_seconds() - start
+
+    rounds = [[measure(job) for job in jobs] for _ in range(runs)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def check(job: Job, pattern: str) -> int:
+    """Returns the number of models, each of which must have come back unchanged."""
+    sources = list(job.source.rglob(pattern))
+    for source in sources:
+        target = job.target / source.relative_to(job.source)
+        is_same = target.exists() and (
+            filecmp.cmp(source, target, shallow=False)
+            or (source.suffix == ".onnx" and onnx.load(source) == onnx.load(target))
+        )
+        if not is_same:
+            raise BenchmarkError(f"{target} differs from {source}")
+    return len(sources)
+
+
+def describe(times: tuple[float, float]) -> str:
+    return f"{times[0]:.2f} s ({times[1]:.2f} s of CPU)"
+
+
+def ratio(slow: tuple[float, float], fast: tuple[float, float], least: float) -> str:
+    factor = slow[0] / fast[0]
+    return against_target(f"{factor:.2f}x", f"{least}x", factor >= least)
+
+
+def compare(folder: Path, arguments: argparse.Namespace) -> None:
+    def ours(source: Path, to: str) -> list[Job]:
+        program = [arguments.graphport.resolve(), "batch"]
+        return [Job(program, source, folder / f"{to}{j}", ["--to", to, f"-j{j}"]) for j in (1, 2)]
+
+    print_row("Work", "`-j1`", "`-j2`", "Scaling", "Two onnx-ir processes", "Speed-up")
+    print_row(*["---"] * 6)
+    jobs = ours(BACKEND_MODELS, "onnx")
+    pool = Job([sys.executable, BENCH / "peers/onnx_ir_pool.py"], BACKEND_MODELS, folder / "peer")
+    one, two, peer = best_run([*jobs, pool], arguments.runs)
+    print_row(
+        f"ONNX to ONNX, {check(jobs[1], '*.onnx'):,} backend models",
+        *(describe(one), describe(two), ratio(one, two, LEAST_SCALING)),
+        *(describe(peer), ratio(peer, two, LEAST_SPEEDUP)),
+    )
+    jobs = ours(link_dumps(folder / "dumps", arguments.scale), "ge-text")
+    one, two = best_run(jobs, arguments.runs)
+    print_row(
+        f"GE text to GE text, {check(jobs[1], '*.txt')} dumps of {100 * arguments.scale:g} MB",
+        *(describe(one), describe(two), ratio(one, two, LEAST_SCALING), "", ""),
+    )
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    (BUILD / "bench").mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=BUILD / "bench") as folder:
+            compare(Path(folder), arguments)
+    except BenchmarkError as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+// Remembers what an output was made from, so that a later run can leave it alone.
+//
+// Each output has a file of its own, so writers on any number of machines need no lock. It is
+// written last, and one that is missing, torn or outdated only means that the work is done again.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "graphport/tools/batch/job.h"
+
+namespace graphport::batch {
+
+class Receipt {
+ public:
+  Receipt(const Job& job, const Options& options);
+
+  // Whether the stored receipt still holds. If so, `record` gets the results of that conversion.
+  bool Recall(Record& record) const;
+
+  // A file besides the input that the result depends on, before it is read. It need not exist.
+  void AddSource(const std::filesystem::path& path);
+  void AddOutput(const std::filesystem::path& path) { outputs_.push_back(path); }
+
+  // Gives `record` its sizes, and stores the receipt. It is an error if a source has changed since
+  // it was added.
+  absl::Status Store(Record& record) const;
+
+ private:
+  const Job& job_;
+  const Options& options_;
+  std::filesystem::path path_;
+  std::string input_stamp_;
+  std::map<std::filesystem::path, std::string> source_stamps_;
+  std::vector<std::filesystem::path> outputs_;
+};
+
+}  // namespace graphport::batch

@@ -1,0 +1,233 @@
+#include "graphport/tools/batch/run.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "graphport/converters/io/file_error.h"
+#include "graphport/converters/io/output_file.h"
+#include "graphport/tools/batch/machine.h"
+#include "graphport/tools/batch/state_folder.h"
+#include "graphport/tools/batch/worker.h"
+
+namespace graphport::batch {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A binary model that is all structure needs many times its size. Few have more than 100 MB of it;
+// beyond that come text and weights, which need less than their size.
+uint64_t EstimateMemory(const Job& job) {
+  constexpr uint64_t kBase = 32 << 20;
+  constexpr uint64_t kMostStructure = 100 << 20;
+  constexpr uint64_t kGrowthOfStructure = 15;
+  return kBase + (kGrowthOfStructure * std::min(job.input_bytes, kMostStructure)) + job.input_bytes;
+}
+
+// In bytes. Even the smallest model costs a few system calls.
+double EstimateWork(const Job& job) {
+  constexpr double kPerFile = 50e3;
+  return kPerFile + static_cast<double>(job.input_bytes);
+}
+
+std::string CauseOfDeath(int signal) {
+  if (signal == SIGBUS) return "the file or one of its weight files shrank while it was being read";
+  if (signal == SIGKILL) return "the conversion was killed, perhaps for lack of memory";
+  return absl::StrCat("the conversion crashed", signal != 0 ? ": " : "",
+                      signal != 0 ? strsignal(signal) : "");
+}
+
+class Scheduler {
+ public:
+  Scheduler(absl::Span<const Job> jobs, const Options& options, const RunOptions& run_options)
+      : jobs_(jobs),
+        options_(options),
+        run_options_(run_options),
+        cores_(run_options.cores > 0 ? run_options.cores : UsableCores()),
+        budget_(run_options.memory > 0 ? run_options.memory : UsableMemory() / 4 * 3),
+        records_(jobs.size()),
+        progress_{.models = jobs.size()} {
+    for (size_t job = 0; job < jobs.size(); ++job) {
+      waiting_.emplace(EstimateMemory(jobs[job]), job);
+      work_ += EstimateWork(jobs[job]);
+    }
+  }
+
+  bool has_lost_worker() const { return has_lost_worker_; }
+
+  absl::StatusOr<std::vector<Record>> Run() {
+    absl::Status status;
+    while (status.ok() && (!waiting_.empty() || !running_.empty())) {
+      status = StartJobs();
+      if (status.ok()) status = AwaitJobs();
+    }
+    has_lost_worker_ |= !running_.empty();
+    running_.clear();
+    ABSL_RETURN_IF_ERROR(status);
+    return std::move(records_);
+  }
+
+ private:
+  struct Running {
+    std::unique_ptr<Worker> worker;
+    size_t job;
+    uint64_t memory;
+  };
+  // More than any budget, so that the job runs alone.
+  static constexpr uint64_t kAllMemory = UINT64_MAX;
+
+  // Small jobs may fill the room beside large ones. They hold none back for long, because the
+  // next large job always fits into the room that a larger one leaves.
+  absl::Status StartJobs() {
+    while (running_.size() < cores_) {
+      uint64_t room = running_.empty() ? kAllMemory : budget_;
+      for (const Running& running : running_) room -= std::min(room, running.memory);
+      const auto next = waiting_.lower_bound(room);
+      if (next == waiting_.end()) break;
+      if (idle_.empty()) {
+        auto worker = Worker::Create(jobs_, options_, run_options_.isolation);
+        if (!worker.ok() && running_.empty()) return worker.status();
+        if (!worker.ok()) break;
+        idle_.push_back(*std::move(worker));
+      }
+      running_.push_back({std::move(idle_.back()), next->second, next->first});
+      idle_.pop_back();
+      waiting_.erase(next);
+      running_.back().worker->LimitThreads(1);
+      running_.back().worker->Start(running_.back().job);
+    }
+    // Cores without a job of their own help those that run.
+    for (size_t i = 0; i < running_.size(); ++i) {
+      running_[i].worker->LimitThreads(static_cast<int>((cores_ + i) / running_.size()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AwaitJobs() {
+    constexpr int kMilliseconds = 100;
+    std::vector<pollfd> ends;
+    ends.reserve(running_.size());
+    for (const Running& running : running_) ends.push_back({running.worker->descriptor(), POLLIN});
+    if (poll(ends.data(), ends.size(), kMilliseconds) <= 0) return Tell(nullptr);
+    for (size_t i = ends.size(); i-- > 0;) {
+      if (ends[i].revents == 0) continue;
+      Running ended = std::move(running_[i]);
+      running_.erase(running_.begin() + static_cast<ptrdiff_t>(i));
+      ABSL_RETURN_IF_ERROR(Collect(std::move(ended)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Collect(Running ended) {
+    const Job& job = jobs_[ended.job];
+    Record& record = records_[ended.job];
+    if (const std::optional<std::string> line = ended.worker->Receive()) {
+      ABSL_ASSIGN_OR_RETURN(record, FromJsonLine(*line));
+      idle_.push_back(std::move(ended.worker));
+    } else {
+      const int signal = ended.worker->Stop();
+      has_lost_worker_ = true;
+      // That is how the kernel ends a shortage of memory, which other jobs may have caused.
+      if (signal == SIGKILL && ended.memory != kAllMemory) {
+        waiting_.emplace(kAllMemory, ended.job);
+        return absl::OkStatus();
+      }
+      record = FailedRecord(job, absl::StrCat(job.input.native(), ": ", CauseOfDeath(signal)));
+    }
+    Count(job, record.outcome);
+    return Tell(&record);
+  }
+
+  void Count(const Job& job, Outcome outcome) {
+    ++progress_.done;
+    if (outcome == Outcome::kFailed) ++progress_.failed;
+    if (outcome == Outcome::kConverted) progress_.converted_bytes += job.input_bytes;
+    if (outcome == Outcome::kUpToDate) {
+      ++progress_.up_to_date;
+      work_ -= EstimateWork(job);
+    } else {
+      work_done_ += EstimateWork(job);
+    }
+    progress_.share_done = work_ > 0 ? work_done_ / work_ : 1;
+  }
+
+  absl::Status Tell(const Record* finished) {
+    progress_.finished = finished;
+    if (!run_options_.on_progress || run_options_.on_progress(progress_)) return absl::OkStatus();
+    return absl::CancelledError("interrupted; the same command resumes the batch");
+  }
+
+  absl::Span<const Job> jobs_;
+  const Options& options_;
+  const RunOptions& run_options_;
+  size_t cores_;
+  uint64_t budget_;
+  std::multimap<uint64_t, size_t, std::greater<>> waiting_;  // Jobs by their memory.
+  std::vector<Running> running_;
+  std::vector<std::unique_ptr<Worker>> idle_;
+  std::vector<Record> records_;
+  Progress progress_;
+  double work_ = 0;
+  double work_done_ = 0;
+  bool has_lost_worker_ = false;
+};
+
+absl::StatusOr<OutputFile> CreateReport(const fs::path& path, absl::Span<const Job> jobs,
+                                        const Options& options) {
+  std::error_code error;
+  const bool is_there = exists(path, error);
+  const fs::path place = weakly_canonical(absolute(path, error), error);
+  const fs::path as_output =
+      place.lexically_relative(weakly_canonical(absolute(options.output_folder, error), error));
+  for (const Job& job : jobs) {
+    if (job.output == as_output || (is_there && equivalent(job.input, path, error))) {
+      return InFile(path, absl::InvalidArgumentError("the report would replace a model"));
+    }
+  }
+  return OutputFile::Create(path);
+}
+
+absl::Status WriteReport(absl::Span<const Record> records, OutputFile& report) {
+  std::string text;
+  for (const Record& record : records) text += ToJsonLine(record);
+  ABSL_RETURN_IF_ERROR(report.Write({text}));
+  return report.Commit();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Record>> Run(absl::Span<const Job> jobs, const Options& options,
+                                        const RunOptions& run_options) {
+  std::error_code error;
+  const bool has_earlier_run = exists(StateFolder(options.output_folder), error);
+  ABSL_RETURN_IF_ERROR(BeginWriting(options.output_folder).status());
+  // A report that cannot be written should show now, not after hours of work. Only a pipe stays
+  // open, since a file might look like a leftover.
+  const bool has_report = !run_options.report.empty();
+  std::optional<OutputFile> report;
+  if (has_report) {
+    ABSL_ASSIGN_OR_RETURN(OutputFile file, CreateReport(run_options.report, jobs, options));
+    if (file.is_stream()) report.emplace(std::move(file));
+  }
+  Scheduler scheduler(jobs, options, run_options);
+  absl::StatusOr<std::vector<Record>> records = scheduler.Run();
+  if (has_earlier_run || scheduler.has_lost_worker()) RemoveLeftovers(options.output_folder);
+  if (records.ok() && has_report) {
+    ABSL_ASSIGN_OR_RETURN(const Descriptor lock, BeginWriting(options.output_folder));
+    ABSL_ASSIGN_OR_RETURN(OutputFile file,
+                          report ? std::move(*report) : OutputFile::Create(run_options.report));
+    ABSL_RETURN_IF_ERROR(WriteReport(*records, file));
+  }
+  return records;
+}
+
+}  // namespace graphport::batch

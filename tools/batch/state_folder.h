@@ -1,0 +1,24 @@
+// The hidden folder in which a batch keeps its receipts and its lock.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "graphport/converters/io/descriptor.h"
+
+namespace graphport::batch {
+
+// Of the names of this folder, and of all temporary files and folders.
+inline constexpr std::string_view kOwnPrefix = ".graphport-";
+
+std::filesystem::path StateFolder(const std::filesystem::path& output_folder);
+
+// Creates the folders if need be. While the descriptor is open, RemoveLeftovers does nothing.
+absl::StatusOr<Descriptor> BeginWriting(const std::filesystem::path& output_folder);
+
+// Removes the temporary files that killed jobs left in and below the folder, unless a job is
+// writing there, in which case the end of its own batch is the time for it.
+void RemoveLeftovers(const std::filesystem::path& output_folder);
+
+}  // namespace graphport::batch
