@@ -92,16 +92,27 @@ class GraphLinker {
       const uint32_t slot = is_control ? 0 : next_slot++;
       const NodeId from =
           reference.is_connected ? Find(id, "input ", text, reference.node) : kNoNode;
-      if (from == kNoNode) continue;
-      if (is_control) {
+      if (from != kNoNode && is_control) {
         graph_.AddControlEdge(from, id);
-      } else if (reference.output >= graph_.node(from).outputs.size()) {
-        Report(id, "input ", Quote(text), " is an output that has no output_desc");
-      } else if (slot >= graph_.node(id).inputs.size()) {
-        Report(id, "input ", Quote(text), " feeds slot ", slot, ", which has no input_desc");
-      } else {
-        graph_.Connect({from, static_cast<uint32_t>(reference.output)}, {id, slot});
+      } else if (from != kNoNode) {
+        Connect(text, from, reference.output, {id, slot});
       }
+      // The name tells a dangling slot from an empty one.
+      const bool is_dangling = reference.is_connected && !is_control &&
+                               slot < graph_.node(id).inputs.size() &&
+                               !graph_.input({id, slot}).source;
+      if (is_dangling) graph_.Rename(SlotId{id, slot}, text);
+    }
+  }
+
+  void Connect(std::string_view text, NodeId from, uint64_t output, SlotId slot) {
+    if (output >= graph_.node(from).outputs.size()) {
+      Report(slot.node, "input ", Quote(text), " is an output that has no output_desc");
+    } else if (slot.index >= graph_.node(slot.node).inputs.size()) {
+      Report(slot.node, "input ", Quote(text), " feeds slot ", slot.index,
+             ", which has no input_desc");
+    } else {
+      graph_.Connect({from, static_cast<uint32_t>(output)}, slot);
     }
   }
 

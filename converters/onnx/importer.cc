@@ -342,6 +342,7 @@ class GraphImporter {
       graph_.Connect(value, slot);
     } else {
       Report(slot.node, absl::StrCat("nothing gives its input ", Quote(name)));
+      graph_.Rename(slot, name);  // Tells a dangling slot from an empty one.
     }
   }
 

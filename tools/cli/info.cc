@@ -1,9 +1,35 @@
+#include "graphport/tools/inspect/info.h"
+
+#include <iostream>
+#include <memory>
+
+#include "absl/status/status_macros.h"
 #include "graphport/tools/cli/command.h"
 
 namespace graphport::cli {
+namespace {
+
+struct Arguments {
+  std::string input;
+  bool all = false;
+  bool json = false;
+};
+
+absl::StatusOr<ExitStatus> Run(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(const ModelInfo info, InfoOf(arguments.input));
+  std::cout << (arguments.json ? ToJson(info) : ToText(info, arguments.all));
+  return kSuccess;
+}
+
+}  // namespace
 
 Command AddInfo(CLI::App& app) {
-  return {app.add_subcommand("info"), [] { return absl::UnimplementedError("not implemented"); }};
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand("info", "Summarise a model: inputs, outputs, operators, weights and more");
+  command.add_option("IN", arguments->input, "A model or dump")->required()->option_text(" ");
+  command.add_flag("--all", arguments->all, "Do not cut long lists short");
+  command.add_flag("--json", arguments->json, "Report as JSON");
+  return {&command, [arguments] { return Run(*arguments); }};
 }
 
 }  // namespace graphport::cli

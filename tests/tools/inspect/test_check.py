@@ -1,0 +1,293 @@
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from samples import (
+    add_weight,
+    branch,
+    ge_add_weight,
+    ge_with_control_flow,
+    info,
+    onnx_model,
+    onnx_with_branches,
+    save,
+)
+from support import carry, ge_data, ge_desc, ge_graph, ge_model, ge_op, ge_output, run, write_ge
+
+node = helper.make_node
+
+
+@pytest.fixture
+def check(tmp_path):
+    """The report on a path, or on a model of either family."""
+
+    def report(model) -> dict:
+        if isinstance(model, onnx.ModelProto):
+            model = save(model, tmp_path / "m.onnx")
+        elif not isinstance(model, Path):
+            model = write_ge(model, tmp_path / "m.air")
+        result = run("check", model, "--json")
+        assert result.returncode in (0, 1), result.stderr
+        parsed = json.loads(result.stdout)
+        assert result.returncode == bool(parsed["faults"])
+        return parsed
+
+    return report
+
+
+def places(findings) -> list:
+    return [(finding["kind"], finding["node"]) for finding in findings]
+
+
+@pytest.mark.parametrize("make", [add_weight, onnx_with_branches, ge_add_weight])
+def test_healthy_models(check, make):
+    report = check(make())
+    assert report["faults"] == report["notes"] == report["untranslatable"] == []
+
+
+def test_all_faults_of_a_ge_graph_in_one_run(check, tmp_path):
+    model = ge_model(
+        ge_data("x", [4]),
+        ge_op("lost", "Relu", ["gone:0"]),
+        ge_op("a", "Relu", ["b:0"]),
+        ge_op("b", "Relu", ["a:0"]),
+        ge_op("twin", "Relu", ["x:0"]),
+        ge_op("twin", "Abs", ["x:0"]),
+        ge_op("starved", "Add", ["x:0", ""]),
+        ge_op("cast", "Cast", ["x:0"]),
+        ge_op("narrow", "Relu", ["x:0"], input_descs=[ge_desc([5])]),
+        ge_op("odd", "Odd", ["x:0"]),
+        ge_op("call", "PartitionedCall", ["x:0"], subgraphs=["body"], f="body"),
+        subgraphs=[ge_graph(ge_op("inner", "Relu", ["nowhere:0"]), name="body")],
+    )
+    report = check(model)
+    assert places(report["faults"]) == [
+        ("dangling-edge", "lost"),
+        ("dangling-edge", "inner"),
+        ("cycle", "a"),
+        ("duplicate-name", "twin"),
+        ("missing-input", "starved"),
+        ("missing-attribute", "cast"),
+        ("descriptor", "narrow"),
+    ]
+    assert [entry["type"] for entry in report["untranslatable"]] == ["Odd"]
+    text = run("check", tmp_path / "m.air").stdout
+    assert "graph 'main', node 'a' (Relu): the graph has a cycle: 'a' -> 'b' -> 'a'" in text
+
+
+def test_all_faults_of_an_onnx_graph_in_one_run(check):
+    nodes = [
+        node("Relu", ["gone"], ["p"], "lost"),
+        node("Relu", ["b"], ["a"]),
+        node("Relu", ["a"], ["b"]),
+        node("Relu", ["c"], ["c"]),
+        node("Relu", ["x"], ["q"], "twin"),
+        node("Relu", ["x"], ["r"], "twin"),
+        node("Cast", ["x", "x"], ["s"], "cast", one=1, two=2),
+        node("Nothing", ["x"], ["y"], "odd"),
+    ]
+    report = check(onnx_model(nodes))
+    assert places(report["faults"]) == [
+        ("dangling-edge", "lost"),
+        ("cycle", "a"),
+        ("cycle", "c"),
+        ("duplicate-name", "twin"),
+        ("missing-attribute", "cast"),
+        *[("onnx-checker", "cast")] * 3,
+        ("onnx-checker", "odd"),
+    ]
+
+
+def test_next_iteration_loops_are_legal(check):
+    assert "cycle" not in [fault["kind"] for fault in check(ge_with_control_flow())["faults"]]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_cycles_are_real_and_cover_every_node_on_one(check, seed):
+    generator = random.Random(seed)
+    edges = np.array([[generator.random() < 0.12 for _ in range(14)] for _ in range(14)])
+    ops = [
+        ge_op(str(to), "NoOp", [f"{source}:-1" for source in np.flatnonzero(edges[:, to])], 0)
+        for to in range(14)
+    ]
+    paths = [list(map(int, fault["path"])) for fault in check(ge_model(*ops))["faults"]]
+    assert all(edges[path, np.roll(path, -1)].all() for path in paths)
+    reach = edges
+    for _ in range(4):
+        reach = reach | reach @ reach
+    assert {vertex for path in paths for vertex in path} == set(np.flatnonzero(reach.diagonal()))
+
+
+def test_a_long_cycle(check):
+    count = 30_000
+    nodes = [node("Relu", [f"v{(i - 1) % count}"], [f"v{i}"]) for i in range(count)]
+    [fault] = check(onnx_model(nodes, outputs=[info("v0")]))["faults"]
+    assert len(fault["path"]) == count
+
+
+BLOCKED = ge_desc([1, 1, 2, 2, 16], "float16", "NC1HWC0", origin_shape=[1, 3, 2, 2])
+
+
+@pytest.mark.parametrize(
+    ("taken", "stage", "verdict"),
+    [
+        (ge_desc(), {}, "notes"),
+        (ge_desc([-1, 3, 2, 2]), {}, "notes"),
+        (ge_desc([1, 3, 2, 2], layout="NCHW"), {}, "notes"),
+        (ge_desc([1, 3, 2, 2], "float16"), {}, "faults"),
+        (ge_desc([12]), {}, "faults"),
+        (BLOCKED, {}, "faults"),
+        (BLOCKED, {"imply_type": 1}, "notes"),
+        (ge_desc([13]), {"imply_type": 1}, "faults"),
+        (BLOCKED, {"tvm_magic": "elf"}, "faults"),
+        (ge_desc([12]), {"tvm_magic": "elf"}, "notes"),
+    ],
+)
+def test_descriptors_are_judged_by_stage(check, taken, stage, verdict):
+    relu = ge_op("relu", "Relu", ["x:0"], input_descs=[taken], **stage)
+    report = check(ge_model(ge_data("x", [1, 3, 2, 2]), relu, ge_output("relu:0")))
+    assert places(report[verdict]) == [("descriptor", "relu")]
+    assert len(report["faults"] + report["notes"]) == 1
+
+
+def test_onnx_result_that_contradicts_its_value(check):
+    model = add_weight()
+    model.graph.value_info.append(info("y", [3]))
+    assert places(check(model)["faults"]) == [("descriptor", None)]
+
+
+def test_what_would_not_translate_is_no_fault(check):
+    imports = [helper.make_opsetid("", 21), helper.make_opsetid("my", 1)]
+    report = check(onnx_model([node("Odd", ["x"], ["y"], domain="my")], opset_imports=imports))
+    assert report["ok"]
+    assert [(entry["node"], entry["count"]) for entry in report["untranslatable"]] == [("y", 1)]
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".air"])
+def test_missing_weight_file(check, tmp_path, suffix):
+    (tmp_path / "out").mkdir()
+    source = save(add_weight(np.zeros((64, 64), np.float32)), tmp_path / "m.onnx")
+    path = carry(source, tmp_path / f"out/m{suffix}", "--weights", "external")
+    for file in [file for file in path.parent.rglob("*") if file.is_file() and file != path]:
+        file.unlink()
+    report = check(path)
+    assert [fault["kind"] for fault in report["faults"]] == ["weight-file"]
+    assert report["translation_obstacle"] is None
+
+
+def test_model_over_2_gb(check, tmp_path):
+    weight = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[12_000_000, 64])
+    weight.data_location = TensorProto.EXTERNAL
+    weight.external_data.add(key="location", value="w.bin")
+    with open(tmp_path / "w.bin", "wb") as file:
+        file.truncate(12_000_000 * 64 * 4)
+    nodes = [node("Add", ["x", "w"], ["y"], extra=1)]
+    model = onnx_model(nodes, outputs=[info("y", weight.dims)], initializers=[weight])
+    assert places(check(model)["faults"]) == [("onnx-checker", "y")]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("x", [("shadowed-name", "x")]), ("y", [])])
+def test_subgraph_input_that_reuses_an_outer_name(check, name, expected):
+    steering = [info("i", [], TensorProto.INT64), info("go", [], TensorProto.BOOL)]
+    body = helper.make_graph(
+        [node("Relu", [name], ["next"])],
+        "body",
+        [*steering, info(name)],
+        [steering[1], info("next")],
+    )
+    model = onnx_model([node("Loop", ["", "", "x"], ["y"], body=body)])
+    assert places(check(model)["faults"]) == expected
+
+
+def with_function(*body, version=21):
+    own = helper.make_opsetid("my", 1)
+    imports = [helper.make_opsetid("", version), own]
+    return onnx_model(
+        [node("F", ["x"], ["y"], domain="my")],
+        functions=[helper.make_function("my", "F", ["a"], ["b"], body, imports)],
+        opset_imports=[helper.make_opsetid("", 21), own],
+    )
+
+
+def with_branch(inner):
+    choice = node("If", ["x"], ["y"], then_branch=inner, else_branch=inner)
+    return onnx_model([choice])
+
+
+def with_sparse(indices):
+    model = onnx_model([node("Relu", ["x"], ["y"])])
+    values = numpy_helper.from_array(np.ones(len(indices), np.float32), "s")
+    sparse = helper.make_sparse_tensor(values, numpy_helper.from_array(np.array(indices)), [5000])
+    model.graph.sparse_initializer.append(sparse)
+    return model
+
+
+RELU = node("Relu", ["x"], ["y"])
+ONNX_CASES = {
+    "unsorted": onnx_model([node("Relu", ["t"], ["y"]), node("Relu", ["x"], ["t"])]),
+    "empty names": onnx_model([node("Dropout", ["x", ""], ["y", ""])]),
+    "empty input": onnx_model([node("Add", ["x", ""], ["y"])]),
+    "no import": onnx_model([node("Odd", ["x"], ["y"], domain="my")]),
+    "attribute kind": onnx_model([node("LeakyRelu", ["x"], ["y"], alpha=1)]),
+    "no shape": onnx_model([RELU], outputs=[info("y", None)]),
+    "no result": onnx_model([RELU], outputs=[info("z")]),
+    "defined twice": onnx_model([RELU, RELU]),
+    "future": onnx_model([RELU], ir_version=99),
+    "unlisted": onnx_model([RELU], initializers=add_weight().graph.initializer, ir_version=3),
+    "untyped": onnx_model([RELU], initializers=[TensorProto(name="w", dims=[0])]),
+    "sparse": with_sparse(range(2000)),
+    "sparse unsorted": with_sparse(range(2000, 0, -1)),
+    "branch": with_branch(branch("b", [node("Relu", ["x"], ["t"])])),
+    "bad branch": with_branch(branch("b", [node("Cast", ["x"], ["t"])])),
+    "nameless branch": with_branch(branch("", [node("Relu", ["x"], ["t"])])),
+    "outer result": with_branch(helper.make_graph([], "b", [], [info("x")])),
+    "function": with_function(node("Relu", ["a"], ["b"])),
+    "bad function": with_function(node("Cast", ["a"], ["b"])),
+    "old function": with_function(node("Relu", ["a"], ["b"]), version=6),
+    "recursion": with_function(node("F", ["a"], ["b"], domain="my")),
+}
+
+
+@pytest.mark.parametrize("name", ONNX_CASES)
+def test_verdict_is_that_of_the_onnx_checker(check, name):
+    if check(ONNX_CASES[name])["ok"]:
+        onnx.checker.check_model(ONNX_CASES[name])
+    else:
+        with pytest.raises(onnx.checker.ValidationError):
+            onnx.checker.check_model(ONNX_CASES[name])
+
+
+def test_graph_that_contains_itself(check, tmp_path):
+    body = ge_graph(ge_op("again", "Call", subgraphs=["body"]), name="body")
+    report = check(ge_model(ge_op("call", "Call", subgraphs=["body"]), subgraphs=[body]))
+    assert "the graph contains itself" in [fault["message"] for fault in report["faults"]]
+    assert [run(command, tmp_path / "m.air").returncode for command in ("info", "find")] == [0, 0]
+
+
+def test_names_that_are_not_utf8(check, tmp_path):
+    path = tmp_path / "bytes.onnx"
+    model = onnx_model([node("QQ", ["ZZ"], ["y"], "JJ")])
+    data = model.SerializeToString()
+    for name in (b"QQ", b"ZZ", b"JJ"):
+        data = data.replace(name, b"\x80\x1b")
+    path.write_bytes(data)
+    assert {fault["node"] for fault in check(path)["faults"]} == {"\\200\\033"}
+    for command in ("check", "info", "find"):
+        json.loads(run(command, path, "--json").stdout)
+        assert "\x1b" not in run(command, path).stdout
+
+
+def test_unreadable_file_is_an_error(tmp_path):
+    (tmp_path / "m.txt").write_text("graph { op {")
+    assert run("check", tmp_path / "m.txt").returncode == 2
+
+
+def test_real_files_have_no_faults(check, reference_dir):
+    paths = [*reference_dir.glob("corpus/*/*"), *reference_dir.glob("recorded/formats/*/ge_*")]
+    assert paths
+    assert {path.name: faults for path in paths if (faults := check(path)["faults"])} == {}
