@@ -155,6 +155,16 @@ def test_text_and_binary_are_the_same(tmp_path):
     assert diff_files(text, write_ge(ge_sample(), tmp_path / "a.air"), "--all")["same"]
 
 
+def test_beside_a_view_only_what_a_view_holds_counts(tmp_path):
+    model = ge_sample()
+    source = write_ge(model, tmp_path / "a.txt")
+    view = convert(source, tmp_path / "ge_onnx_a.pbtxt")
+    assert brief(diff_files(source, view)) == brief(diff_files(view, source)) == []
+    assert "conv: attribute options" in brief(diff_files(source, view, "--all"))
+    set_attribute(ge_ops(model)["conv"], "mode", "text")
+    assert brief(diff_files(write_ge(model, source), view)) == ["conv: attribute mode"]
+
+
 def test_text_leads_with_a_summary(tmp_path):
     edited = ge_sample()
     set_attribute(ge_ops(edited)["conv"], "pads", [1, 2])
@@ -180,6 +190,13 @@ def test_fusion_does_not_rewire_the_consumer(diff, name):
     (node,) = diff(before, ge_chain((name, "Conv2D", "conv", "relu"), ("neg", "Neg")))["nodes"]
     assert (node["status"], node["after"]["name"]) == ("fused", name)
     assert [source["name"] for source in node["before"]] == ["conv", "relu"]
+
+
+def test_joined_names_tell_a_fusion_of_neighbours(diff):
+    before = ge_chain(("c1", "Conv2D"), ("r1", "Relu"), ("c11", "Conv2D"), ("r11", "Relu"))
+    report = diff(before, ge_chain(("c1r1", "Conv2D"), ("c11r11", "Conv2D")))
+    assert brief(report) == ["c1r1: fused", "c11r11: fused"]
+    assert diff(before, ge_chain(("c1r11", "Conv2D")))["summary"]["fused"] == 0
 
 
 def test_a_fused_node_is_fused_again(diff):
@@ -397,6 +414,12 @@ def test_an_unreadable_file_is_an_error(tmp_path):
     result = run("diff", save(ge_sample(), tmp_path / "a"), tmp_path / "missing.txt")
     assert (result.returncode, result.stdout) == (2, "")
     assert "missing.txt" in result.stderr
+
+
+@pytest.mark.parametrize("number", ["00001", "00023", "00035"])
+def test_ge_s_own_twins_are_the_same(reference_dir, number):
+    twins = (reference_dir / "corpus/protein_2020").glob(f"ge_*_{number}_*")
+    assert brief(diff_files(*twins)) == []
 
 
 def test_the_fusions_in_the_protein_dumps(reference_dir):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support import ge_data, ge_model, ge_op, ge_output, run, write_ge
+from support import convert, ge_data, ge_model, ge_op, ge_output, run, write_ge
 
 
 def chain(*links):
@@ -75,6 +75,14 @@ def test_the_life_of_a_node(dumps, node, expected):
 def test_a_node_that_was_fused_before_the_first_stage(dumps):
     (life,) = trace(dumps, "act", "--stages", "3")[0]["lives"]
     assert (life["name"], events(life)) == ("both", [("Build", "present")])
+
+
+def test_a_folder_of_views(dumps):
+    (dumps / "views").mkdir()
+    for name in STAGES:
+        convert(dumps / f"ge_proto_{name}.txt", dumps / f"views/ge_onnx_{name}.pbtxt")
+    protos, views = trace(dumps, "act")
+    assert events(views["lives"][0]) == events(protos["lives"][0])
 
 
 def test_a_node_comes_back(dumps):
@@ -149,8 +157,11 @@ def test_errors(dumps):
         assert message in result.stderr
 
 
-def test_where_the_leaky_relus_of_the_protein_dumps_went(reference_dir):
-    (series,) = trace(reference_dir / "corpus/protein_2020", "LeakyRelu")
+@pytest.mark.parametrize("pattern", ["*", "ge_onnx_*"])
+def test_where_the_leaky_relus_of_the_protein_dumps_went(reference_dir, tmp_path, pattern):
+    for path in (reference_dir / "corpus/protein_2020").glob(pattern):
+        (tmp_path / path.name).symlink_to(path)
+    (series,) = trace(tmp_path, "LeakyRelu")
     assert (len(series["stages"]), len(series["lives"])) == (19, 24)
     for life in series["lives"]:
         (fusion,) = [event for event in life["events"] if event["status"] == "fused"]

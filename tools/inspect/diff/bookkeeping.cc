@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_split.h"
 #include "graphport/converters/ge/fields.h"
+#include "graphport/converters/ops/view_losses.h"
 
 namespace graphport::diffing {
 namespace {
@@ -81,7 +82,7 @@ bool IsBookkeeping(std::string_view attribute) {
   static constexpr auto kNames = std::to_array<std::string_view>(
       {"_opt_input", "_ir_attr_names", "_ir_inputs_key", "_ir_inputs_value", "_ir_outputs_key",
        "_ir_outputs_value", "_session_graph_id", "_original_node_name", "is_input_const",
-       ge_io::kConsumerRanks, ge_io::kDimNames});
+       ge_io::kConsumerRanks, ge_io::kDimNames, ops::kViewLevelLabel});
   return attribute.starts_with("_datadump_origin") || NamesPorts(attribute) ||
          std::ranges::count(kNames, attribute) != 0;
 }

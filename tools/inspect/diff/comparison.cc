@@ -96,7 +96,7 @@ std::vector<Change> Comparison::OfNodes(Item a, Item b) {
   CompareDataEdges(a, b);
   CompareControlEdges(a, b);
   CompareSubgraphs(before, after);
-  if (a_.content(a) != b_.content(b)) changes_.CompareNodes(before, after, all_);
+  if (a_.content(a) != b_.content(b)) changes_.CompareNodes(before, after);
   if (!all_ && before.family() == Family::kGe) ComparePortNames(before, after);
   if (all_ && before.number != after.number) {
     changes_.Add(ChangeKind::kStructure, "id", absl::StrCat(before.number),

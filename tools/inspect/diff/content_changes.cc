@@ -42,10 +42,9 @@ bool HoldsTensors(const Attribute* attribute) {
   return attribute != nullptr && HasOwnObjects(*attribute) && !attribute->As<SubgraphRange>();
 }
 
-std::vector<const Attribute*> CountedAttributes(const Node& node, bool all) {
+std::vector<const Attribute*> CountedAttributes(const Node& node, const Digester& digester) {
   std::vector<const Attribute*> list(node.attributes.begin(), node.attributes.end());
-  if (!all)
-    std::erase_if(list, [&](const Attribute* one) { return Digester::IsSpent(node, *one); });
+  std::erase_if(list, [&](const Attribute* one) { return digester.IsRedundant(node, *one); });
   return list;
 }
 
@@ -64,14 +63,13 @@ void ContentChanges::AddIfDifferent(ChangeKind kind, std::string_view subject, T
   if (before != after) Add(kind, subject, std::move(before), std::move(after));
 }
 
-void ContentChanges::CompareNodes(const Node& a, const Node& b, bool all) {
+void ContentChanges::CompareNodes(const Node& a, const Node& b) {
   const size_t count = changes_.size();
   if (a.type != b.type || a.dialect != b.dialect) {
     Add(ChangeKind::kOperator, "operator", OperatorText(a), OperatorText(b),
         a.family() == b.family() ? "" : "of the other family");
   }
-  CompareAttributes("", Attributes(CountedAttributes(a, all)),
-                    Attributes(CountedAttributes(b, all)));
+  CompareAttributes("", Attributes(CountedAttributes(a, a_)), Attributes(CountedAttributes(b, b_)));
   const auto input = [](const Node& node, size_t i) {
     return i < node.operand_count() ? node.inputs[i].type : nullptr;
   };

@@ -29,7 +29,7 @@ class ContentChanges {
   void AddIfDifferent(ChangeKind kind, std::string_view subject, Text before, Text after);
 
   // All that a node's digest covers.
-  void CompareNodes(const Node& a, const Node& b, bool all);
+  void CompareNodes(const Node& a, const Node& b);
   void CompareAttributes(std::string_view prefix, Attributes a, Attributes b);
   void CompareFields(std::string_view prefix, const std::vector<FieldText>& a,
                      const std::vector<FieldText>& b);

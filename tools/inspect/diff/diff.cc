@@ -7,8 +7,8 @@
 #include "graphport/converters/io/parallel.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/tools/inspect/diff/comparison.h"
-#include "graphport/tools/inspect/diff/families.h"
 #include "graphport/tools/inspect/diff/matching.h"
+#include "graphport/tools/inspect/diff/stand_ins.h"
 
 namespace graphport {
 namespace diffing {
@@ -114,8 +114,7 @@ void NoteAbsentWeights(const Pairing& pairing, DiffReport& report) {
 
 DiffReport DiffAsTheyAre(const Model& a, const Model& b, const DiffOptions& options) {
   Both<std::optional<Outline>> outlines;
-  ParallelFor(2,
-              [&](size_t side, int) { outlines[side].emplace(side == kA ? a : b, options.all); });
+  ParallelFor(2, [&](size_t side, int) { outlines[side].emplace(side == kA ? a : b, options); });
   const Pairing pairing = Match(*outlines[kA], *outlines[kB]);
   Comparison comparison(*outlines[kA], *outlines[kB], pairing, options.all);
   DiffReport report{.model = comparison.OfModels(),

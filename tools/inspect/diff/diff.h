@@ -16,6 +16,8 @@ namespace graphport {
 struct DiffOptions {
   // Also compares ids, order and bookkeeping; see bookkeeping.h.
   bool all = false;
+  // If not, attributes that hold strings are left out, except the layout that a tensor first had.
+  bool string_attributes = true;
 };
 
 enum class DiffStatus : uint8_t { kSame, kAdded, kRemoved, kFused, kChanged };
@@ -43,7 +45,7 @@ struct Change {
 };
 
 struct DiffNode {
-  GraphId graph = kNoGraph;  // Both ids are none for a node of a translation.
+  GraphId graph = kNoGraph;  // Both ids are none for a node of a converted model.
   NodeId id = kNoNode;
   std::string subgraph;  // The name of its graph; nothing in the root.
   std::string name;      // See LabelOf.
@@ -87,7 +89,7 @@ struct DiffReport {
   size_t nodes_after = 0;
   size_t unread_weights = 0;  // Of B: those whose files could not be read.
   // By graph id and node id: the status of each node of B, and what became of each node of A. A
-  // table that would refer to a translation is empty.
+  // table that would refer to a converted model is empty.
   std::vector<std::vector<DiffStatus>> statuses;
   std::vector<std::vector<NodePlace>> successors;
 };
@@ -95,8 +97,9 @@ struct DiffReport {
 // If the families differ, it compares the translation of `a` with `b`.
 DiffReport Diff(const Model& a, const Model& b, const DiffOptions& options = {});
 
-// Also takes broken models, and translates whichever side then differs less. It fails if the answer
-// depends on weights that cannot be read.
+// Also takes broken models. Of two families it translates the side that then differs less, and
+// beside GE's view it takes a view of the other. It fails if the answer depends on weights that
+// cannot be read.
 absl::StatusOr<DiffReport> DiffFiles(const std::filesystem::path& a, const std::filesystem::path& b,
                                      const DiffOptions& options = {});
 

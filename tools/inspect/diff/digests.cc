@@ -78,7 +78,7 @@ Digest Digester::Of(const Tensor* tensor) {
 
 Digest Digester::Of(const Attribute& attribute) {
   if (const auto found = known_.find(&attribute); found != known_.end()) return found->second;
-  const Digest digest = all_ || !IsBookkeeping(attribute.name)
+  const Digest digest = Counts(attribute)
                             ? Hash(attribute.name, Mix(attribute.value.index(), OfValue(attribute)))
                             : 0;
   return known_[&attribute] = digest;
@@ -111,7 +111,7 @@ Digest Digester::Of(const Node& node) {
   // Sums, because the order of attributes does not count and a slot without a type adds nothing.
   Digest parts = 0;
   for (const Attribute* attribute : node.attributes) {
-    if (all_ || !IsSpent(node, *attribute)) parts += Of(*attribute);
+    if (!IsRedundant(node, *attribute)) parts += Of(*attribute);
   }
   for (size_t i = 0; i < node.operand_count(); ++i) {
     if (node.inputs[i].type != nullptr) parts += Mix(i, Of(node.inputs[i].type));
@@ -122,20 +122,32 @@ Digest Digester::Of(const Node& node) {
   return Mix(Mix(Hash(node.type, Hash(node.dialect)), parts), Mix(outputs, fields));
 }
 
-bool Digester::IsSpent(const Node& node, const Attribute& attribute) {
-  if (!LocatesWeights(node, attribute.name)) return false;
+bool Digester::Counts(const Attribute& attribute) const {
+  const bool holds_strings = attribute.As<std::string_view>() || attribute.As<StringSpan>();
+  if (holds_strings && !options_.string_attributes && attribute.name != "origin_format")
+    return false;
+  return options_.all || !IsBookkeeping(attribute.name);
+}
+
+bool Digester::IsRedundant(const Node& node, const Attribute& attribute) const {
+  if (options_.all || node.role != Role::kConstant || node.family() != Family::kGe) return false;
   const Tensor* const tensor = ConstantOf(node);
-  return tensor != nullptr && !tensor->payload.absent();
+  if (tensor == nullptr) return false;
+  if (!tensor->payload.absent()) return LocatesWeights(node, attribute.name);
+  // A dump without weights either drops the tensor or empties it.
+  const Type* const output = node.outputs.empty() ? nullptr : node.outputs[0].type;
+  return attribute.name == kValue && output != nullptr &&
+         output->element == tensor->type->element && output->shape == tensor->type->shape;
 }
 
 std::vector<FieldText> Digester::Fields(FormatBytes message, Message kind) const {
   if (message.bytes.empty()) return {};
-  return FieldTexts(message.bytes, FilterFor(message.family, kind, all_));
+  return FieldTexts(message.bytes, FilterFor(message.family, kind, options_.all));
 }
 
 std::vector<FieldText> Digester::Fields(const Type& type) const {
   if (type.spelling.bytes.empty()) return {};
-  FieldFilter filter = FilterFor(type.spelling.family, Message::kType, all_);
+  FieldFilter filter = FilterFor(type.spelling.family, Message::kType, options_.all);
   // A newer format's element type is undefined to the IR, and so is an opaque type's name.
   const bool is_unknown =
       type.spelled_exactly && type.element == ElementType::kUndefined && type.contained == nullptr;
@@ -147,7 +159,7 @@ std::vector<FieldText> Digester::Fields(const Type& type) const {
 
 std::string Digester::OpaqueText(const Attribute& attribute) const {
   const auto [bytes, family] = attribute.spelling;
-  const FieldFilter filter = FilterFor(family, Message::kAttribute, all_);
+  const FieldFilter filter = FilterFor(family, Message::kAttribute, options_.all);
   if (family == Family::kOnnx) return MessageText(bytes, filter);
   std::string value;
   for (const wire::Field& field : wire::Fields(bytes)) {

@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "graphport/ir/node.h"
 #include "graphport/ir/tensor.h"
+#include "graphport/tools/inspect/diff/diff.h"
 #include "graphport/tools/inspect/diff/field_texts.h"
 
 namespace graphport::diffing {
@@ -26,7 +27,7 @@ Digest PayloadDigest(const Tensor& tensor);
 // It remembers types and attributes, which nodes share.
 class Digester {
  public:
-  explicit Digester(bool all) : all_(all) {}
+  explicit Digester(const DiffOptions& options) : options_(options) {}
 
   Digest Of(const Type* type);
   // 0 for one that does not count.
@@ -34,8 +35,8 @@ class Digester {
   // Without its names, its edges and the content of its subgraphs.
   Digest Of(const Node& node);
 
-  // Whether the node has the attribute only to find weights that have been read.
-  static bool IsSpent(const Node& node, const Attribute& attribute);
+  // Whether the attribute adds nothing to what this node says otherwise.
+  bool IsRedundant(const Node& node, const Attribute& attribute) const;
 
   // The fields that count and that the IR does not model.
   std::vector<FieldText> Fields(FormatBytes message, Message kind) const;
@@ -44,10 +45,11 @@ class Digester {
   std::string OpaqueText(const Attribute& attribute) const;
 
  private:
+  bool Counts(const Attribute& attribute) const;
   Digest Of(const Tensor* tensor);
   Digest OfValue(const Attribute& attribute);
 
-  bool all_;
+  DiffOptions options_;
   absl::flat_hash_map<const void*, Digest> known_;
 };
 

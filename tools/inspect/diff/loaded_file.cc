@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/parallel.h"
-#include "graphport/tools/inspect/diff/families.h"
+#include "graphport/tools/inspect/diff/stand_ins.h"
 
 namespace graphport {
 namespace diffing {
@@ -22,6 +22,22 @@ std::set<std::string> ProblemsOf(const LoadedFile& file) {
         absl::StrCat(finding.node.empty() ? "" : Quote(finding.node) + ": ", finding.message));
   }
   return problems;
+}
+
+bool IsView(const LoadedFile& file) { return file.description.kind.starts_with("GE ONNX-shaped"); }
+
+DiffReport DiffOfAnyKinds(const LoadedFile& a, const LoadedFile& b, DiffOptions options) {
+  if (!a.findings.empty() || !b.findings.empty()) return Diff(a, b, options);
+  if (a.model.family() != b.model.family()) {
+    // Either file may be the one that was made from the other.
+    DiffReport forward = DiffAcrossFamilies(a.model, b.model, kA, options);
+    if (forward.same()) return forward;
+    DiffReport backward = DiffAcrossFamilies(a.model, b.model, kB, options);
+    return backward.same() || backward.nodes.size() < forward.nodes.size() ? backward : forward;
+  }
+  if (IsView(a) == IsView(b) || options.all) return Diff(a, b, options);
+  if ((IsView(a) ? a : b).description.kind.ends_with("level 2")) options.string_attributes = false;
+  return DiffAsViews(a.model, b.model, IsView(a) ? kB : kA, options);
 }
 
 }  // namespace
@@ -60,14 +76,7 @@ absl::StatusOr<DiffReport> DiffFiles(const std::filesystem::path& a, const std::
   std::array<absl::StatusOr<diffing::LoadedFile>, 2> files;
   ParallelFor(2, [&](size_t i, int) { files[i] = diffing::LoadLeniently(i == 0 ? a : b); });
   for (const auto& file : files) ABSL_RETURN_IF_ERROR(file.status());
-  DiffReport report = diffing::Diff(*files[0], *files[1], options);
-  // Either file may be the one that was made from the other.
-  if (!report.same() && files[0]->model.family() != files[1]->model.family() &&
-      files[0]->findings.empty() && files[1]->findings.empty()) {
-    DiffReport other =
-        diffing::DiffAcrossFamilies(files[0]->model, files[1]->model, diffing::kB, options);
-    if (other.nodes.size() < report.nodes.size() || other.same()) report = std::move(other);
-  }
+  DiffReport report = diffing::DiffOfAnyKinds(*files[0], *files[1], options);
   std::error_code error;
   if (report.same() && report.unread_weights != 0 && !equivalent(a, b, error)) {
     return InFile(b, absl::FailedPreconditionError(

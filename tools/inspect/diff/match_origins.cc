@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <functional>
+#include <set>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -77,7 +80,57 @@ class Heirs {
   absl::flat_hash_map<NameAndType, Item> weak_;
 };
 
+bool Reads(const Outline& outline, Item consumer, const Items& producers) {
+  return std::ranges::any_of(outline.node(consumer).inputs, [&](const Input& input) {
+    const Item source = outline.SourceOf(outline.graph(consumer), input.source).item;
+    return std::ranges::count(producers, source) != 0;
+  });
+}
+
+// The open nodes of A, by name.
+class NameParts {
+ public:
+  NameParts(const Pairing& pairing, const Items& open) : pairing_(pairing) {
+    for (const Item item : open) {
+      const std::string_view name = pairing.outline(kA).node(item).name;
+      if (!name.empty() && items_.try_emplace(name, item).second) sizes_.insert(name.size());
+    }
+  }
+
+  // The nodes whose names make up `name`, each reading an earlier one. The longest part goes first.
+  Items Split(std::string_view name) const {
+    Items parts;
+    while (!name.empty()) {
+      const auto fits = [&](size_t size) {
+        const auto found = items_.find(name.substr(0, size));
+        return found != items_.end() && pairing_.is_open(kA, found->second) &&
+               (parts.empty() || Reads(pairing_.outline(kA), found->second, parts));
+      };
+      const auto size = std::find_if(sizes_.lower_bound(name.size()), sizes_.end(), fits);
+      if (size == sizes_.end()) return {};
+      parts.push_back(items_.at(name.substr(0, *size)));
+      name.remove_prefix(*size);
+    }
+    return parts;
+  }
+
+ private:
+  const Pairing& pairing_;
+  absl::flat_hash_map<std::string_view, Item> items_;
+  std::set<size_t, std::greater<>> sizes_;
+};
+
 }  // namespace
+
+void MatchByJoinedNames(Pairing& pairing, Both<Items>& open) {
+  if (pairing.outline(kA).model().family() != Family::kGe || !pairing.KeepOpen(open)) return;
+  const NameParts names(pairing, open[kA]);
+  for (const Item item : open[kB]) {
+    const Items parts = names.Split(pairing.outline(kB).node(item).name);
+    if (parts.size() < 2) continue;
+    for (const Item part : parts) pairing.Fuse(part, item);
+  }
+}
 
 void MatchByOrigins(Pairing& pairing, const Items& open, const Items& candidates) {
   Items sources = open;

@@ -112,6 +112,7 @@ class Matcher {
     JoinBy(open, Ties::kSkip, ByName);
     JoinBy(open, Ties::kInOrder, ByBeingOutput);
     MatchByOrigins(pairing_, open[kA], b_.items(graphs[kB]));
+    MatchByJoinedNames(pairing_, open);
     if (pairing_.KeepOpen(open)) MatchByStructure(pairing_, graphs, open);
     // Only now, because a value's name passes to the producer's producer when a node goes.
     JoinBy(open, Ties::kSkip, ByValue);

@@ -5,8 +5,8 @@
 
 namespace graphport::diffing {
 
-Outline::Outline(const Model& model, bool all)
-    : model_(&model), digester_(all), first_(model.id_limit()), by_graph_(model.id_limit()) {
+Outline::Outline(const Model& model, const DiffOptions& options)
+    : model_(&model), digester_(options), first_(model.id_limit()), by_graph_(model.id_limit()) {
   for (const GraphId graph_id : model.graphs()) {
     const Graph& graph = model.graph(graph_id);
     first_[IndexOf(graph_id)] = entries_.size();

@@ -25,7 +25,7 @@ struct Source {
 
 class Outline {
  public:
-  Outline(const Model& model, bool all);
+  Outline(const Model& model, const DiffOptions& options);
 
   const Model& model() const { return *model_; }
   Digester& digester() { return digester_; }
