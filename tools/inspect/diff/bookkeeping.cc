@@ -87,6 +87,14 @@ bool IsBookkeeping(std::string_view attribute) {
          std::ranges::count(kNames, attribute) != 0;
 }
 
+bool IsShownAtLevel2(const Attribute& attribute) {
+  const std::string_view name = attribute.name;
+  if (attribute.As<std::string_view>() || attribute.As<StringSpan>())
+    return name == "origin_format";
+  if (name == "origin_shape") return !attribute.As<IntSpan>().value_or(IntSpan()).empty();
+  return !name.ends_with("format_for_int") && name != "origin_shape_initialized";
+}
+
 bool NamesPorts(std::string_view attribute) {
   return (attribute.starts_with("_input_name_") || attribute.starts_with("_output_name_")) &&
          (attribute.ends_with("_key") || attribute.ends_with("_value"));

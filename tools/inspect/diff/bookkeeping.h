@@ -10,6 +10,8 @@
 namespace graphport::diffing {
 
 bool IsBookkeeping(std::string_view attribute);
+// Whether a view of level 2 has it, whichever GE wrote the view.
+bool IsShownAtLevel2(const Attribute& attribute);
 // Whether it is one of the lists that name a GE node's slots.
 bool NamesPorts(std::string_view attribute);
 // Whether it says where the node's weights lie, as opposed to what they are.

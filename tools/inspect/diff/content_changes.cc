@@ -70,11 +70,8 @@ void ContentChanges::CompareNodes(const Node& a, const Node& b) {
         a.family() == b.family() ? "" : "of the other family");
   }
   CompareAttributes("", Attributes(CountedAttributes(a, a_)), Attributes(CountedAttributes(b, b_)));
-  const auto input = [](const Node& node, size_t i) {
-    return i < node.operand_count() ? node.inputs[i].type : nullptr;
-  };
   for (size_t i = 0; i < std::max(a.operand_count(), b.operand_count()); ++i) {
-    CompareTypes(absl::StrCat("input ", i, " "), input(a, i), input(b, i));
+    CompareTypes(absl::StrCat("input ", i, " "), a_.OperandType(a, i), b_.OperandType(b, i));
   }
   AddIfDifferent(ChangeKind::kStructure, "number of outputs", absl::StrCat(a.outputs.size()),
                  absl::StrCat(b.outputs.size()));

@@ -16,8 +16,8 @@ namespace graphport {
 struct DiffOptions {
   // Also compares ids, order and bookkeeping; see bookkeeping.h.
   bool all = false;
-  // If not, attributes that hold strings are left out, except the layout that a tensor first had.
-  bool string_attributes = true;
+  // Leaves out the attributes that GE's view may lack at level 2.
+  bool as_level_2 = false;
 };
 
 enum class DiffStatus : uint8_t { kSame, kAdded, kRemoved, kFused, kChanged };

@@ -114,7 +114,7 @@ Digest Digester::Of(const Node& node) {
     if (!IsRedundant(node, *attribute)) parts += Of(*attribute);
   }
   for (size_t i = 0; i < node.operand_count(); ++i) {
-    if (node.inputs[i].type != nullptr) parts += Mix(i, Of(node.inputs[i].type));
+    if (const Type* const type = OperandType(node, i)) parts += Mix(i, Of(type));
   }
   const Digest outputs =
       ListDigest(node.outputs, [&](const Output& output) { return Of(output.type); });
@@ -122,10 +122,16 @@ Digest Digester::Of(const Node& node) {
   return Mix(Mix(Hash(node.type, Hash(node.dialect)), parts), Mix(outputs, fields));
 }
 
+const Type* Digester::OperandType(const Node& node, size_t slot) const {
+  if (slot >= node.operand_count()) return nullptr;
+  const Input& input = node.inputs[slot];
+  const bool is_left_out =
+      !input.source && input.type != nullptr && input.type->element == ElementType::kUndefined;
+  return is_left_out && !options_.all ? nullptr : input.type;
+}
+
 bool Digester::Counts(const Attribute& attribute) const {
-  const bool holds_strings = attribute.As<std::string_view>() || attribute.As<StringSpan>();
-  if (holds_strings && !options_.string_attributes && attribute.name != "origin_format")
-    return false;
+  if (options_.as_level_2 && !IsShownAtLevel2(attribute)) return false;
   return options_.all || !IsBookkeeping(attribute.name);
 }
 

@@ -35,6 +35,8 @@ class Digester {
   // Without its names, its edges and the content of its subgraphs.
   Digest Of(const Node& node);
 
+  // Null if there is no such operand, or its descriptor only says that it is left out.
+  const Type* OperandType(const Node& node, size_t slot) const;
   // Whether the attribute adds nothing to what this node says otherwise.
   bool IsRedundant(const Node& node, const Attribute& attribute) const;
 

@@ -36,7 +36,7 @@ DiffReport DiffOfAnyKinds(const LoadedFile& a, const LoadedFile& b, DiffOptions 
     return backward.same() || backward.nodes.size() < forward.nodes.size() ? backward : forward;
   }
   if (IsView(a) == IsView(b) || options.all) return Diff(a, b, options);
-  if ((IsView(a) ? a : b).description.kind.ends_with("level 2")) options.string_attributes = false;
+  options.as_level_2 = (IsView(a) ? a : b).description.kind.ends_with("level 2");
   return DiffAsViews(a.model, b.model, IsView(a) ? kB : kA, options);
 }
 
