@@ -25,7 +25,8 @@ absl::StatusOr<ExitStatus> Run(const Arguments& arguments) {
 
 Command AddInfo(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  CLI::App& command = *app.add_subcommand("info", "Summarise a model: inputs, outputs, operators, weights and more");
+  CLI::App& command = *app.add_subcommand(
+      "info", "Summarise a model: inputs, outputs, operators, weights and more");
   command.add_option("IN", arguments->input, "A model or dump")->required()->option_text(" ");
   command.add_flag("--all", arguments->all, "Do not cut long lists short");
   command.add_flag("--json", arguments->json, "Report as JSON");

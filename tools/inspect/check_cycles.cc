@@ -90,7 +90,8 @@ std::vector<Cycle> CyclesOf(Successors successors) {
   constexpr size_t kMostPerComponent = 16;
   const Vertices components = ComponentsOf(successors);
   for (uint32_t from = 0; from < successors.size(); ++from) {
-    std::erase_if(successors[from], [&](uint32_t to) { return components[to] != components[from]; });
+    std::erase_if(successors[from],
+                  [&](uint32_t to) { return components[to] != components[from]; });
   }
   std::vector<Cycle> cycles;
   std::map<uint32_t, std::vector<size_t>> listed;  // By component.
@@ -141,7 +142,8 @@ void FindCallCycles(const Model& model, CheckReport& report) {
   for (const GraphId id : model.graphs()) {
     const GraphHeader& header = model.graph(id).header();
     if (!header.is_function) continue;
-    functions.try_emplace({onnx_io::CanonicalDomain(header.domain), header.name, header.overload}, id);
+    functions.try_emplace({onnx_io::CanonicalDomain(header.domain), header.name, header.overload},
+                          id);
   }
   if (functions.empty()) return;
   Successors successors(model.id_limit());
@@ -158,8 +160,8 @@ void FindCallCycles(const Model& model, CheckReport& report) {
     std::string message = "the function calls itself: ";
     std::vector<std::string> names;
     for (const uint32_t vertex : cycle.path) {
-      absl::StrAppend(&message, Quote(names.emplace_back(model.graph(GraphId{vertex}).header().name)),
-                      " -> ");
+      absl::StrAppend(
+          &message, Quote(names.emplace_back(model.graph(GraphId{vertex}).header().name)), " -> ");
     }
     absl::StrAppend(&message, Quote(names.front()), UnlistedText(cycle));
     report.faults.push_back({CheckKind::kCycle,

@@ -27,8 +27,8 @@ Stage StageOf(const Model& model) {
 
 bool ShapesConflict(const Type& a, const Type& b) {
   return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, [](Dim x, Dim y) {
-    return x.size == y.size || !x.known() || !y.known();
-  });
+           return x.size == y.size || !x.known() || !y.known();
+         });
 }
 
 bool ElementsConflict(const Type& a, const Type& b) {
@@ -45,9 +45,9 @@ bool OnnxTypesConflict(const Type* a, const Type* b) {
 }
 
 bool Agree(const Type& a, const Type& b) {
-  const bool same_shape =
-      a.shape && b.shape ? std::ranges::equal(*a.shape, *b.shape, {}, &Dim::size, &Dim::size)
-                         : a.shape == b.shape;
+  const bool same_shape = a.shape && b.shape
+                              ? std::ranges::equal(*a.shape, *b.shape, {}, &Dim::size, &Dim::size)
+                              : a.shape == b.shape;
   return same_shape && a.element == b.element && a.layout == b.layout;
 }
 
@@ -109,8 +109,8 @@ void CompareEdgeTypes(const Model& model, CheckReport& report) {
       if (is_ge && !stage) stage = StageOf(model);
       const auto excuse = is_ge ? ExcuseFor(*given, *input.type, *stage, pool) : std::nullopt;
       const std::string message = absl::StrCat(
-          input.name.empty() ? absl::StrCat("input ", i) : "the result " + Quote(input.name), " is ",
-          ToText(input.type), ", but ", Quote(LabelOf(graph, input.source.node)), " gives ",
+          input.name.empty() ? absl::StrCat("input ", i) : "the result " + Quote(input.name),
+          " is ", ToText(input.type), ", but ", Quote(LabelOf(graph, input.source.node)), " gives ",
           ToText(given), excuse ? absl::StrCat(" (", *excuse, ")") : "");
       const bool is_onnx_result = node.family() == Family::kOnnx && node.role == Role::kOutput;
       (excuse ? report.notes : report.faults)

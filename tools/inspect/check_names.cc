@@ -21,7 +21,8 @@ void FindRepeatedNodes(const Graph& graph, CheckReport& report) {
     const auto [first, is_new] = first_of.try_emplace(node.name, id);
     if (is_new) continue;
     const std::string message = absl::StrCat(
-        "an earlier node (", wording::OperatorName(graph.node(first->second)), ") has the same name",
+        "an earlier node (", wording::OperatorName(graph.node(first->second)),
+        ") has the same name",
         graph.header().family == Family::kGe ? ", and edges lead only to the last" : "");
     report.faults.push_back({CheckKind::kDuplicateName, FindingAt(graph, id, message)});
   }
@@ -33,10 +34,12 @@ void FindRepeatedGraphs(const Model& model, CheckReport& report) {
   for (const GraphId id : model.graphs()) {
     const GraphHeader& header = model.graph(id).header();
     if (header.family == Family::kOnnx && !header.is_function) continue;
-    if (seen.emplace(header.is_function, header.domain, header.name, header.overload).second) continue;
-    const std::string message =
-        absl::StrCat("an earlier ", header.is_function ? "function" : "graph", " has the same name");
-    report.faults.push_back({CheckKind::kDuplicateName, FindingAt(model.graph(id), kNoNode, message)});
+    if (seen.emplace(header.is_function, header.domain, header.name, header.overload).second)
+      continue;
+    const std::string message = absl::StrCat(
+        "an earlier ", header.is_function ? "function" : "graph", " has the same name");
+    report.faults.push_back(
+        {CheckKind::kDuplicateName, FindingAt(model.graph(id), kNoNode, message)});
   }
 }
 
@@ -77,9 +80,11 @@ void FindNameClashes(const Model& model, CheckReport& report) {
   const std::vector<GraphId> graphs = model.graphs();
   for (const GraphId id : graphs) FindRepeatedNodes(model.graph(id), report);
   FindRepeatedGraphs(model, report);
-  if (graphs.size() == 1 || model.family() != Family::kOnnx || !VerifyNesting(model).empty()) return;
+  if (graphs.size() == 1 || model.family() != Family::kOnnx || !VerifyNesting(model).empty())
+    return;
   for (const GraphId id : graphs) {
-    if (model.graph(id).owner_graph() == kNoGraph) ShadowFinder(model, report).Visit(model.graph(id));
+    if (model.graph(id).owner_graph() == kNoGraph)
+      ShadowFinder(model, report).Visit(model.graph(id));
   }
 }
 

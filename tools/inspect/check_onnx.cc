@@ -69,7 +69,8 @@ bool IsPresent(const Input& input) { return input.source || !input.name.empty();
 void WriteKey(const Node& node, std::string& key) {
   key.clear();
   absl::StrAppend(&key, node.dialect.size(), " ", node.type.size(), " ", node.dialect, node.type);
-  for (const Input& input : node.inputs.first(node.operand_count())) key += IsPresent(input) ? 'I' : 'i';
+  for (const Input& input : node.inputs.first(node.operand_count()))
+    key += IsPresent(input) ? 'I' : 'i';
   for (const Output& output : node.outputs) key += output.name.empty() ? 'o' : 'O';
   key += ' ';
   key.append(reinterpret_cast<const char*>(node.attributes.data()),
@@ -193,7 +194,8 @@ class GraphChecker {
 
   // Subgraphs are left empty, and checked in their own turn.
   void Encode(Attribute attribute, onnx::AttributeProto& message) {
-    if (const auto tensor = attribute.As<const Tensor*>()) attribute.value = WithoutWeights(*tensor);
+    if (const auto tensor = attribute.As<const Tensor*>())
+      attribute.value = WithoutWeights(*tensor);
     if (const auto sparse = attribute.As<const SparseTensor*>())
       attribute.value = WithoutWeights(*sparse);
     std::vector<const Tensor*> tensors;

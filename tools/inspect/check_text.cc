@@ -1,3 +1,4 @@
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "graphport/tools/inspect/check.h"
@@ -38,7 +39,8 @@ std::string TranslationText(const CheckReport& report, bool all) {
     text = absl::StrCat("Translation to ", NameOf(report.target),
                         " stops: ", PrintableLines(report.translation_obstacle));
   }
-  if (!report.untranslatable.empty()) {
+  // An obstacle of several lines lists the refused nodes itself.
+  if (!report.untranslatable.empty() && !absl::StrContains(report.translation_obstacle, '\n')) {
     absl::StrAppend(&text, "Would not translate to ", NameOf(report.target), ":\n");
     if (!all) text += PrintableLines(ToText(report.untranslatable));
     for (size_t i = 0; all && i < report.untranslatable.size(); ++i) {
@@ -53,8 +55,8 @@ std::string Summary(const CheckReport& report) {
   if (!report.notes.empty()) absl::StrAppend(&text, ", ", Counted(report.notes.size(), "note"));
   size_t refused = 0;
   for (const Refusals& entry : report.untranslatable) refused += entry.count;
-  std::string outcome = refused == 0 ? "every node translates"
-                                     : Counted(refused, "node") + " would not translate";
+  std::string outcome =
+      refused == 0 ? "every node translates" : Counted(refused, "node") + " would not translate";
   if (!report.translation_obstacle.empty()) outcome = "the model would not translate";
   return absl::StrCat(text, "; ", outcome, " to ", NameOf(report.target), "\n");
 }

@@ -102,8 +102,8 @@ class Lister {
  private:
   std::string PlaceOf(const Graph& graph) const {
     if (&graph == &model_.root()) return "";
-    const std::string place =
-        absl::StrCat(graph.header().is_function ? "function " : "graph ", Quote(graph.header().name));
+    std::string place = absl::StrCat(graph.header().is_function ? "function " : "graph ",
+                                     Quote(graph.header().name));
     if (OwnerOf(model_, graph) == nullptr) return place;
     return absl::StrCat(place, " of ",
                         Quote(LabelOf(model_.graph(graph.owner_graph()), graph.owner_node())));

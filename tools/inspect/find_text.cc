@@ -12,8 +12,9 @@ using Rows = std::vector<std::vector<std::string>>;
 using wording::Printable;
 
 std::string NeighbourText(std::string_view arrow, const FoundNode::Neighbour& end) {
-  return absl::StrCat(arrow, end.node, end.port.value_or(0) != 0 ? absl::StrCat(":", *end.port) : "",
-                      " (", end.type, ")", end.graph ? " in graph " + Quote(*end.graph) : "");
+  return absl::StrCat(arrow, end.node,
+                      end.port.value_or(0) != 0 ? absl::StrCat(":", *end.port) : "", " (", end.type,
+                      ")", end.graph ? " in graph " + Quote(*end.graph) : "");
 }
 
 void AddInputRows(const FoundNode& node, Rows& rows) {
@@ -23,7 +24,8 @@ void AddInputRows(const FoundNode& node, Rows& rows) {
     if (!port.ends.empty()) source = NeighbourText("<- ", port.ends[0]);
     rows.push_back({absl::StrCat("in ", i), port.type, std::move(source)});
   }
-  for (const auto& end : node.control_inputs) rows.push_back({"after", "", NeighbourText("<- ", end)});
+  for (const auto& end : node.control_inputs)
+    rows.push_back({"after", "", NeighbourText("<- ", end)});
 }
 
 void AddOutputRows(const FoundNode& node, Rows& rows) {
@@ -58,7 +60,8 @@ std::string DetailsText(const FoundNode& node) {
   constexpr size_t kLongestValue = 200;
   std::vector<std::string> words;
   for (const FoundNode::Port& port : node.outputs) {
-    if (!port.value.empty() && port.value != node.name) words.push_back(Printable(Quote(port.value)));
+    if (!port.value.empty() && port.value != node.name)
+      words.push_back(Printable(Quote(port.value)));
   }
   if (!words.empty()) words.front().insert(0, "gives ");
   std::string text = Flowed(words);

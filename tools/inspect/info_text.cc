@@ -45,9 +45,9 @@ std::string Heading(const ModelInfo& info) {
     }
     add("Versions", versions);
   }
-  add("Size", absl::StrCat(Counted(info.node_count, "node"), ", ",
-                           Counted(info.edge_count, "data edge"), ", ",
-                           Counted(info.control_edge_count, "control edge")));
+  add("Size",
+      absl::StrCat(Counted(info.node_count, "node"), ", ", Counted(info.edge_count, "data edge"),
+                   ", ", Counted(info.control_edge_count, "control edge")));
   if (info.fault_count != 0) {
     add("Broken", Counted(info.fault_count, "fault") + " on loading; graphport check lists all");
   }
@@ -68,7 +68,8 @@ Row StreamRow(const ModelInfo::Tally& tally) {
 
 Row WeightsRow(const ModelInfo::Weights& weights) {
   std::string count = Counted(weights.count, "tensor");
-  if (weights.absent_count != 0) absl::StrAppend(&count, ", ", weights.absent_count, " without values");
+  if (weights.absent_count != 0)
+    absl::StrAppend(&count, ", ", weights.absent_count, " without values");
   return {weights.dtype, ByteCount(weights.bytes), count};
 }
 

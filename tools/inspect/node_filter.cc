@@ -60,7 +60,8 @@ absl::StatusOr<NodeMatcher> NameMatcher(const Words& names) {
 bool HasType(const Node& node, std::string_view type) {
   return absl::EqualsIgnoreCase(type, node.type) ||
          absl::EqualsIgnoreCase(type, OperatorType(node)) ||
-         (absl::StrContains(type, '.') && absl::EqualsIgnoreCase(type, wording::OperatorName(node)));
+         (absl::StrContains(type, '.') &&
+          absl::EqualsIgnoreCase(type, wording::OperatorName(node)));
 }
 
 bool IsSpelled(const AttributeValue& value, std::string_view text, const Words& items);
@@ -81,29 +82,29 @@ bool IsSpelledTensor(const Tensor& tensor, const Words& items) {
 
 // `items` is `text` as a list.
 bool IsSpelled(const AttributeValue& value, std::string_view text, const Words& items) {
-  const auto is_spelled = absl::Overload{
-      [&](int64_t number) {
-        int64_t wanted = 0;
-        return absl::SimpleAtoi(text, &wanted) && wanted == number;
-      },
-      [&](float number) {
-        float wanted = 0;
-        return absl::SimpleAtof(text, &wanted) &&
-               (wanted == number || (std::isnan(wanted) && std::isnan(number)));
-      },
-      [&](bool flag) {
-        bool wanted = false;
-        return absl::SimpleAtob(text, &wanted) && wanted == flag;
-      },
-      [&](std::string_view string) { return string == text; },
-      [&](IntSpan list) { return IsSpelledList(list, items); },
-      [&](FloatSpan list) { return IsSpelledList(list, items); },
-      [&](BoolSpan list) { return IsSpelledList(list, items); },
-      [&](StringSpan list) {
-        return IsSpelledList(list, items) || std::ranges::count(list, text) != 0;
-      },
-      [&](const Tensor* tensor) { return IsSpelledTensor(*tensor, items); },
-      [&](const auto& /*other*/) { return ToText(value) == text; }};
+  const auto is_spelled =
+      absl::Overload{[&](int64_t number) {
+                       int64_t wanted = 0;
+                       return absl::SimpleAtoi(text, &wanted) && wanted == number;
+                     },
+                     [&](float number) {
+                       float wanted = 0;
+                       return absl::SimpleAtof(text, &wanted) &&
+                              (wanted == number || (std::isnan(wanted) && std::isnan(number)));
+                     },
+                     [&](bool flag) {
+                       bool wanted = false;
+                       return absl::SimpleAtob(text, &wanted) && wanted == flag;
+                     },
+                     [&](std::string_view string) { return string == text; },
+                     [&](IntSpan list) { return IsSpelledList(list, items); },
+                     [&](FloatSpan list) { return IsSpelledList(list, items); },
+                     [&](BoolSpan list) { return IsSpelledList(list, items); },
+                     [&](StringSpan list) {
+                       return IsSpelledList(list, items) || std::ranges::count(list, text) != 0;
+                     },
+                     [&](const Tensor* tensor) { return IsSpelledTensor(*tensor, items); },
+                     [&](const auto& /*other*/) { return ToText(value) == text; }};
   return std::visit(is_spelled, value);
 }
 

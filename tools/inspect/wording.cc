@@ -27,10 +27,9 @@ std::string Printable(std::string_view text) {
   std::string printable;
   printable.reserve(text.size());
   for (size_t i = 0; i < text.size(); ++i) {
-    const bool is_plain = absl::ascii_isascii(text[i])
-                              ? absl::ascii_isprint(text[i])
-                              : is_utf8 && !starts_c1_control(i) &&
-                                    (i == 0 || !starts_c1_control(i - 1));
+    const bool is_plain = absl::ascii_isascii(text[i]) ? absl::ascii_isprint(text[i])
+                                                       : is_utf8 && !starts_c1_control(i) &&
+                                                             (i == 0 || !starts_c1_control(i - 1));
     if (is_plain) {
       printable += text[i];
     } else {

@@ -184,7 +184,7 @@ def test_model_over_2_gb(check, tmp_path):
     weight = TensorProto(name="w", data_type=TensorProto.FLOAT, dims=[12_000_000, 64])
     weight.data_location = TensorProto.EXTERNAL
     weight.external_data.add(key="location", value="w.bin")
-    with open(tmp_path / "w.bin", "wb") as file:
+    with (tmp_path / "w.bin").open("wb") as file:
         file.truncate(12_000_000 * 64 * 4)
     nodes = [node("Add", ["x", "w"], ["y"], extra=1)]
     model = onnx_model(nodes, outputs=[info("y", weight.dims)], initializers=[weight])
