@@ -1,5 +1,6 @@
 """The peer for batches: two processes load and save each .onnx file of a tree with onnx-ir."""
 
+import contextlib
 import multiprocessing
 import sys
 from pathlib import Path
@@ -9,7 +10,9 @@ import onnx_ir
 
 def convert(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    onnx_ir.save(onnx_ir.load(source), target)
+    # It lacks a few element types, and a batch goes on after a bad file.
+    with contextlib.suppress(onnx_ir.serde.SerdeError):
+        onnx_ir.save(onnx_ir.load(source), target)
 
 
 if __name__ == "__main__":

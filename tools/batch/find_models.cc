@@ -40,6 +40,7 @@ struct Entry {
   FoundModel file;
   bool is_input = false;  // Named by the user, so it must exist.
   bool is_link = false;
+  bool is_known_file = false;  // Its folder lists it as a regular file.
   enum : uint8_t { kOther, kModel, kFolder } kind = kOther;
 };
 
@@ -51,6 +52,8 @@ void Fail(Entry& entry, const absl::Status& error) {
 void Examine(Entry& entry) {
   if (!entry.file.fault.empty()) return;
   const std::string& path = entry.file.path;
+  // Most files beside models are none, and need no `stat`.
+  if (entry.is_known_file && !IsModel(path)) return;
   const bool must_be_readable = entry.is_input || IsNamedLikeModel(path);
   struct stat info{};
   int result = lstat(path.c_str(), &info);
@@ -65,7 +68,7 @@ void Examine(Entry& entry) {
     entry.kind = Entry::kFolder;
   } else if (S_ISREG(info.st_mode)) {
     entry.file.bytes = info.st_size;
-    if (IsModel(path)) entry.kind = Entry::kModel;
+    if (entry.is_known_file || IsModel(path)) entry.kind = Entry::kModel;
   } else if (must_be_readable) {
     Fail(entry, InFile(path, absl::InvalidArgumentError("this is not a regular file")));
   }
@@ -86,7 +89,8 @@ std::vector<Entry> List(const Entry& folder) {
     if (child == nullptr) break;
     const std::string_view name = child->d_name;
     if (name == "." || name == ".." || name == ".git" || name.starts_with(kOwnPrefix)) continue;
-    entries.push_back({{Join(folder.file.path, name), Join(folder.file.name, name)}});
+    entries.push_back({.file = {Join(folder.file.path, name), Join(folder.file.name, name)},
+                       .is_known_file = child->d_type == DT_REG});
   }
   if (errno != 0) {
     const absl::Status error = FileError(folder.file.path, "read");

@@ -1,5 +1,7 @@
 #include "graphport/tools/batch/job.h"
 
+#include <sys/stat.h>
+
 #include <chrono>
 #include <exception>
 #include <new>
@@ -19,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 absl::Status CreateFolder(const fs::path& folder) {
+  if (mkdir(folder.c_str(), ACCESSPERMS) == 0 || errno == EEXIST) return absl::OkStatus();
   std::error_code error;
   create_directories(folder, error);
   errno = error.value();
@@ -59,29 +62,42 @@ absl::StatusOr<ConvertReport> ConvertAndLog(const Job& job, const Options& optio
   return Convert(job.input, output, convert);
 }
 
-absl::StatusOr<Record> TryJob(const Job& job, const Options& options) {
+}  // namespace
+
+fs::path DumpFolder(const Job& job, const Options& options) {
+  return options.convert.dump_folder.empty() ? "" : options.convert.dump_folder / job.output;
+}
+
+Record RunJob(const Job& job, const Options& options) { return JobRunner(options).Run(job); }
+
+JobRunner::JobRunner(const Options& options)
+    : options_(options), settings_(SettingsDigest(options)) {}
+
+absl::StatusOr<Record> JobRunner::Try(const Job& job) {
   if (!job.fault.empty()) return absl::InvalidArgumentError(job.fault);
-  Receipt receipt(job, options);
+  Receipt receipt(job, options_, settings_);
   if (Record recalled{job.input, job.output, Outcome::kUpToDate}; receipt.Recall(recalled)) {
     return recalled;
   }
-  ABSL_ASSIGN_OR_RETURN(const Descriptor lock, BeginWriting(options.output_folder));
-  ABSL_ASSIGN_OR_RETURN(const ConvertReport report, ConvertAndLog(job, options, receipt));
+  if (!lock_) {
+    ABSL_ASSIGN_OR_RETURN(lock_, BeginWriting(options_.output_folder));
+  }
+  ABSL_ASSIGN_OR_RETURN(const ConvertReport report, ConvertAndLog(job, options_, receipt));
   Record record{.input = job.input,
                 .output = job.output,
                 .outcome = Outcome::kConverted,
                 .untranslated = CountByType(report.translation.refusals),
                 .weights_made_inputs = report.weights_made_inputs};
   for (const PassResult& pass : report.passes) {
-    if (options.times_passes) record.passes.push_back({std::string(pass.name), pass.seconds});
+    if (options_.times_passes) record.passes.push_back({std::string(pass.name), pass.seconds});
   }
   ABSL_RETURN_IF_ERROR(receipt.Store(record));
   return record;
 }
 
-Record RecordOf(const Job& job, const Options& options) {
+Record JobRunner::RunAndCatch(const Job& job) {
   try {
-    absl::StatusOr<Record> record = TryJob(job, options);
+    absl::StatusOr<Record> record = Try(job);
     if (record.ok()) return *std::move(record);
     Record failure = FailedRecord(job, std::string(record.status().message()));
     failure.untranslated = BlockersOf(record.status());
@@ -93,15 +109,9 @@ Record RecordOf(const Job& job, const Options& options) {
   }
 }
 
-}  // namespace
-
-fs::path DumpFolder(const Job& job, const Options& options) {
-  return options.convert.dump_folder.empty() ? "" : options.convert.dump_folder / job.output;
-}
-
-Record RunJob(const Job& job, const Options& options) {
+Record JobRunner::Run(const Job& job) {
   const auto start = std::chrono::steady_clock::now();
-  Record record = RecordOf(job, options);
+  Record record = RunAndCatch(job);
   record.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return record;
 }

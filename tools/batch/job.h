@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "graphport/converters/io/descriptor.h"
 #include "graphport/tools/batch/record.h"
 #include "graphport/tools/pipeline/convert.h"
 #include "graphport/tools/runtime/verify.h"
@@ -37,6 +38,22 @@ std::filesystem::path DumpFolder(const Job& job, const Options& options);
 // one batch at once, even the same job, and may repeat one that was killed. It uses all cores,
 // unless the caller has a ThreadLimit.
 Record RunJob(const Job& job, const Options& options);
+
+// RunJob for many jobs in turn, which it spares some preparation. `options` must outlive it.
+class JobRunner {
+ public:
+  explicit JobRunner(const Options& options);
+
+  Record Run(const Job& job);
+
+ private:
+  Record RunAndCatch(const Job& job);
+  absl::StatusOr<Record> Try(const Job& job);
+
+  const Options& options_;
+  std::string settings_;
+  Descriptor lock_;
+};
 
 // For a job that could not say so itself.
 Record FailedRecord(const Job& job, std::string cause);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -27,17 +28,22 @@ constexpr int kVersion = 1;
 // would add a good part to the cost of converting it.
 constexpr uint64_t kLargestDigested = 64 << 20;
 
-std::string Digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+std::string HexText(XXH128_hash_t hash) {
   return absl::StrCat(absl::Hex(hash.high64, absl::kZeroPad16),
                       absl::Hex(hash.low64, absl::kZeroPad16));
 }
 
+std::string Digest(std::string_view bytes) {
+  return HexText(XXH3_128bits(bytes.data(), bytes.size()));
+}
+
+// What `stat` says of a regular file.
 class FileState {
  public:
-  explicit FileState(fs::path path)
-      : path_(std::move(path)),
-        exists_(stat(path_.c_str(), &info_) == 0 && S_ISREG(info_.st_mode)) {}
+  explicit FileState(const std::string& path)
+      : exists_(stat(path.c_str(), &info_) == 0 && S_ISREG(info_.st_mode)) {}
+  explicit FileState(const Descriptor& file)
+      : exists_(fstat(file.number(), &info_) == 0 && S_ISREG(info_.st_mode)) {}
 
   bool exists() const { return exists_; }
   uint64_t bytes() const { return exists_ ? info_.st_size : 0; }
@@ -55,32 +61,82 @@ class FileState {
            std::pair(other.info_.st_mtim.tv_sec, other.info_.st_mtim.tv_nsec);
   }
 
-  Json Describe() const {
-    Json entry;
-    entry["bytes"] = bytes();
-    entry["digest"] = ContentDigest();
-    return entry;
-  }
-
-  bool HasContentOf(const Json& entry) const {
-    const std::string digest = entry.at("digest");
-    return !digest.empty() && entry.at("bytes") == bytes() && digest == ContentDigest();
-  }
-
  private:
-  // Empty if unknown.
-  std::string ContentDigest() const {
-    if (!exists_ || bytes() > kLargestDigested) return "";
-    const absl::StatusOr<MappedFile> file = MapFile(path_);
-    return file.ok() ? Digest(file->bytes) : "";
-  }
-
-  fs::path path_;
   struct stat info_{};
   bool exists_;
 };
 
-// All that decides a result, apart from the content of files.
+struct Content {
+  FileState state;     // After it was read.
+  std::string digest;  // Empty if unknown.
+
+  void PutInto(Json& entry) const {
+    entry["bytes"] = state.bytes();
+    entry["digest"] = digest;
+  }
+};
+
+// It reads rather than maps, so a file that shrinks is no danger.
+Content ReadContent(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const FileState before(file);
+  if (!before.exists() || before.bytes() > kLargestDigested) return {before};
+  XXH3_state_t hash{};
+  XXH3_128bits_reset(&hash);
+  std::array<char, 64 << 10> piece;
+  for (uint64_t left = before.bytes(); left != 0;) {
+    const ssize_t size = read(file.number(), piece.data(), std::min<uint64_t>(left, piece.size()));
+    if (size <= 0) return {FileState(file)};
+    XXH3_128bits_update(&hash, piece.data(), size);
+    left -= size;
+  }
+  return {FileState(file), HexText(XXH3_128bits_digest(&hash))};
+}
+
+bool HasContentOf(const Json& entry, const fs::path& path) {
+  const std::string digest = entry.at("digest");
+  return !digest.empty() && digest == ReadContent(path).digest;
+}
+
+// So that the folders may move, or be spelt differently next time.
+std::string NameBelow(const fs::path& folder, const fs::path& path) {
+  const std::string prefix = folder / "";
+  return path.native().starts_with(prefix) ? path.native().substr(prefix.size())
+                                           : absolute(path).native();
+}
+
+bool IsSameSource(const fs::path& path, const Json& entry) {
+  return entry.at("stamp") == FileState(path).Stamp() || HasContentOf(entry, path);
+}
+
+// An output has no stamp, so that equal runs leave equal folders. The receipt's own time serves.
+bool IsSameOutput(const fs::path& path, const Json& entry, const FileState& receipt) {
+  const FileState file(path);
+  return file.exists() && entry.at("bytes") == file.bytes() &&
+         (!file.ChangedAfter(receipt) || HasContentOf(entry, path));
+}
+
+absl::StatusOr<Json> DescribeSource(const fs::path& path, const std::string& stamp) {
+  const Content content = ReadContent(path);
+  if (content.state.Stamp() != stamp) {
+    return InFile(path, absl::AbortedError("the file changed during the conversion"));
+  }
+  Json entry;
+  content.PutInto(entry);
+  entry["stamp"] = stamp;
+  return entry;
+}
+
+// Not an OutputFile, which costs several times as much and guards against nothing that matters.
+absl::Status WriteInPlace(const std::string& path, std::string_view text) {
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const bool is_written =
+      file && write(file.number(), text.data(), text.size()) == text.size() && file.Close();
+  return is_written ? absl::OkStatus() : FileError(path, "write");
+}
+
+}  // namespace
+
 std::string SettingsDigest(const Options& options) {
   std::string text;
   const auto add = [&](const absl::AlphaNum& value) {
@@ -118,48 +174,12 @@ std::string SettingsDigest(const Options& options) {
   return Digest(text);
 }
 
-// So that the folders may move, or be spelt differently next time.
-std::string NameBelow(const fs::path& folder, const fs::path& path) {
-  const std::string prefix = folder / "";
-  return path.native().starts_with(prefix) ? path.native().substr(prefix.size())
-                                           : absolute(path).native();
-}
-
-bool IsSameSource(const fs::path& path, const Json& entry) {
-  const FileState file(path);
-  return entry.at("stamp") == file.Stamp() || file.HasContentOf(entry);
-}
-
-// An output has no stamp, so that equal runs leave equal folders. The receipt's own time serves.
-bool IsSameOutput(const fs::path& path, const Json& entry, const FileState& receipt) {
-  const FileState file(path);
-  return file.exists() && entry.at("bytes") == file.bytes() &&
-         (!file.ChangedAfter(receipt) || file.HasContentOf(entry));
-}
-
-absl::StatusOr<Json> DescribeSource(const fs::path& path, const std::string& stamp) {
-  Json entry = FileState(path).Describe();
-  if (FileState(path).Stamp() != stamp) {
-    return InFile(path, absl::AbortedError("the file changed during the conversion"));
-  }
-  entry["stamp"] = stamp;
-  return entry;
-}
-
-// Not an OutputFile, which costs several times as much and guards against nothing that matters.
-absl::Status WriteInPlace(const fs::path& path, std::string_view text) {
-  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  const bool is_written =
-      file && write(file.number(), text.data(), text.size()) == text.size() && file.Close();
-  return is_written ? absl::OkStatus() : FileError(path, "write");
-}
-
-}  // namespace
-
-Receipt::Receipt(const Job& job, const Options& options)
+Receipt::Receipt(const Job& job, const Options& options, const std::string& settings)
     : job_(job),
       options_(options),
-      path_(StateFolder(options.output_folder) / (Digest(job.output.native()) + ".json")),
+      settings_(settings),
+      path_(absl::StrCat(StateFolder(options.output_folder), "/", Digest(job.output.native()),
+                         ".json")),
       input_stamp_(FileState(job.input).Stamp()) {}
 
 bool Receipt::Recall(Record& record) const {
@@ -175,7 +195,7 @@ bool Receipt::Recall(Record& record) const {
   };
   try {
     const Json json = Json::parse(file->bytes);
-    if (json.at("version") != kVersion || json.at("settings") != SettingsDigest(options_) ||
+    if (json.at("version") != kVersion || json.at("settings") != settings_ ||
         !IsSameSource(job_.input, json.at("input")) ||
         !std::ranges::all_of(json.at("sources"), is_same_source) ||
         !std::ranges::all_of(json.at("outputs"), is_same_output)) {
@@ -196,7 +216,7 @@ void Receipt::AddSource(const fs::path& path) {
 absl::Status Receipt::Store(Record& record) const {
   Json json;
   json["version"] = kVersion;
-  json["settings"] = SettingsDigest(options_);
+  json["settings"] = settings_;
   ABSL_ASSIGN_OR_RETURN(json["input"], DescribeSource(job_.input, input_stamp_));
   record.input_bytes = json["input"]["bytes"];
   json["sources"] = Json::array();
@@ -206,12 +226,14 @@ absl::Status Receipt::Store(Record& record) const {
     record.input_bytes += entry["bytes"].get<uint64_t>();
     json["sources"].push_back(std::move(entry));
   }
+  const fs::path dumps = DumpFolder(job_, options_);
   record.output_bytes = 0;
   for (const fs::path& path : outputs_) {
-    const FileState file(path);
-    Json& entry = json["outputs"].emplace_back(file.Describe());
+    const Content content = ReadContent(path);
+    Json& entry = json["outputs"].emplace_back();
+    content.PutInto(entry);
     PutText(entry, "path", NameBelow(options_.output_folder, path));
-    if (path.parent_path() != DumpFolder(job_, options_)) record.output_bytes += file.bytes();
+    if (dumps.empty() || path.parent_path() != dumps) record.output_bytes += content.state.bytes();
   }
   PutResults(json, record);
   return WriteInPlace(path_, json.dump() + "\n");

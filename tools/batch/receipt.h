@@ -14,9 +14,12 @@
 
 namespace graphport::batch {
 
+// Of all that decides a result, apart from the content of files.
+std::string SettingsDigest(const Options& options);
+
 class Receipt {
  public:
-  Receipt(const Job& job, const Options& options);
+  Receipt(const Job& job, const Options& options, const std::string& settings);
 
   // Whether the stored receipt still holds. If so, `record` gets the results of that conversion.
   bool Recall(Record& record) const;
@@ -32,7 +35,8 @@ class Receipt {
  private:
   const Job& job_;
   const Options& options_;
-  std::filesystem::path path_;
+  const std::string& settings_;
+  std::string path_;
   std::string input_stamp_;
   std::map<std::filesystem::path, std::string> source_stamps_;
   std::vector<std::filesystem::path> outputs_;

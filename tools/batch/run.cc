@@ -57,7 +57,7 @@ class Scheduler {
         records_(jobs.size()),
         progress_{.models = jobs.size()} {
     for (size_t job = 0; job < jobs.size(); ++job) {
-      waiting_.emplace(EstimateMemory(jobs[job]), job);
+      Enqueue(job);
       work_ += EstimateWork(jobs[job]);
     }
   }
@@ -72,6 +72,7 @@ class Scheduler {
     }
     has_lost_worker_ |= !running_.empty();
     running_.clear();
+    idle_.clear();
     ABSL_RETURN_IF_ERROR(status);
     return std::move(records_);
   }
@@ -79,9 +80,11 @@ class Scheduler {
  private:
   struct Running {
     std::unique_ptr<Worker> worker;
-    size_t job;
+    std::vector<size_t> errand;
     uint64_t memory;
   };
+  // Jobs by their memory, the largest first.
+  using Queue = std::multimap<uint64_t, size_t, std::greater<>>;
   // More than any budget, so that the job runs alone.
   static constexpr uint64_t kAllMemory = UINT64_MAX;
 
@@ -99,11 +102,11 @@ class Scheduler {
         if (!worker.ok()) break;
         idle_.push_back(*std::move(worker));
       }
-      running_.push_back({std::move(idle_.back()), next->second, next->first});
+      const uint64_t memory = next->first;
+      running_.push_back({std::move(idle_.back()), TakeErrand(next), memory});
       idle_.pop_back();
-      waiting_.erase(next);
       running_.back().worker->LimitThreads(1);
-      running_.back().worker->Start(running_.back().job);
+      running_.back().worker->Start(running_.back().errand);
     }
     // Cores without a job of their own help those that run.
     for (size_t i = 0; i < running_.size(); ++i) {
@@ -111,6 +114,24 @@ class Scheduler {
     }
     return absl::OkStatus();
   }
+
+  // One job, or several small ones. They get fewer towards the end, so that all workers end
+  // together.
+  std::vector<size_t> TakeErrand(Queue::iterator next) {
+    constexpr uint64_t kLargestSmall = 16 << 10;
+    const bool is_small =
+        next->first != kAllMemory && jobs_[next->second].input_bytes <= kLargestSmall;
+    const size_t most =
+        is_small ? std::clamp<size_t>(waiting_.size() / (4 * cores_), 1, Worker::kLongestErrand)
+                 : 1;
+    std::vector<size_t> errand;
+    for (; errand.size() < most && next != waiting_.end(); next = waiting_.erase(next)) {
+      errand.push_back(next->second);
+    }
+    return errand;
+  }
+
+  void Enqueue(size_t job) { waiting_.emplace(EstimateMemory(jobs_[job]), job); }
 
   absl::Status AwaitJobs() {
     constexpr int kMilliseconds = 100;
@@ -128,23 +149,30 @@ class Scheduler {
   }
 
   absl::Status Collect(Running ended) {
-    const Job& job = jobs_[ended.job];
-    Record& record = records_[ended.job];
-    if (const std::optional<std::string> line = ended.worker->Receive()) {
-      ABSL_ASSIGN_OR_RETURN(record, FromJsonLine(*line));
-      idle_.push_back(std::move(ended.worker));
-    } else {
-      const int signal = ended.worker->Stop();
-      has_lost_worker_ = true;
+    const bool has_died = !ended.worker->Finish();
+    const int signal = has_died ? ended.worker->Stop() : 0;
+    has_lost_worker_ |= has_died;
+    ABSL_ASSIGN_OR_RETURN(std::vector<Record> records, ended.worker->TakeRecords());
+    if (!has_died) idle_.push_back(std::move(ended.worker));
+    size_t begun = records.size();
+    if (has_died && begun < ended.errand.size()) {
+      const size_t job = ended.errand[begun++];
       // That is how the kernel ends a shortage of memory, which other jobs may have caused.
       if (signal == SIGKILL && ended.memory != kAllMemory) {
-        waiting_.emplace(kAllMemory, ended.job);
-        return absl::OkStatus();
+        waiting_.emplace(kAllMemory, job);
+      } else {
+        records.push_back(FailedRecord(
+            jobs_[job], absl::StrCat(jobs_[job].input.native(), ": ", CauseOfDeath(signal))));
       }
-      record = FailedRecord(job, absl::StrCat(job.input.native(), ": ", CauseOfDeath(signal)));
     }
-    Count(job, record.outcome);
-    return Tell(&record);
+    for (size_t i = begun; i < ended.errand.size(); ++i) Enqueue(ended.errand[i]);
+    for (size_t i = 0; i < records.size(); ++i) {
+      const size_t job = ended.errand[i];
+      records_[job] = std::move(records[i]);
+      Count(jobs_[job], records_[job].outcome);
+      ABSL_RETURN_IF_ERROR(Tell(&records_[job]));
+    }
+    return absl::OkStatus();
   }
 
   void Count(const Job& job, Outcome outcome) {
@@ -171,7 +199,7 @@ class Scheduler {
   const RunOptions& run_options_;
   size_t cores_;
   uint64_t budget_;
-  std::multimap<uint64_t, size_t, std::greater<>> waiting_;  // Jobs by their memory.
+  Queue waiting_;
   std::vector<Running> running_;
   std::vector<std::unique_ptr<Worker>> idle_;
   std::vector<Record> records_;
@@ -208,7 +236,7 @@ absl::Status WriteReport(absl::Span<const Record> records, OutputFile& report) {
 absl::StatusOr<std::vector<Record>> Run(absl::Span<const Job> jobs, const Options& options,
                                         const RunOptions& run_options) {
   std::error_code error;
-  const bool has_earlier_run = exists(StateFolder(options.output_folder), error);
+  const bool has_earlier_run = fs::exists(StateFolder(options.output_folder), error);
   ABSL_RETURN_IF_ERROR(BeginWriting(options.output_folder).status());
   // A report that cannot be written should show now, not after hours of work. Only a pipe stays
   // open, since a file might look like a leftover.

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Descriptor OpenLock(const fs::path& output_folder) {
-  const fs::path lock = StateFolder(output_folder) / "lock";
+  const std::string lock = StateFolder(output_folder) + "/lock";
   return Descriptor(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
 }
 
@@ -30,15 +30,15 @@ bool IsTemporaryName(std::string_view name) {
 
 }  // namespace
 
-fs::path StateFolder(const fs::path& output_folder) {
-  return output_folder / absl::StrCat(kOwnPrefix, "batch");
+std::string StateFolder(const fs::path& output_folder) {
+  return absl::StrCat(output_folder.native(), "/", kOwnPrefix, "batch");
 }
 
 absl::StatusOr<Descriptor> BeginWriting(const fs::path& output_folder) {
   Descriptor lock = OpenLock(output_folder);
   if (!lock) {
     std::error_code error;
-    create_directories(StateFolder(output_folder), error);
+    fs::create_directories(StateFolder(output_folder), error);
     if (error) errno = error.value();
     if (!error) lock = OpenLock(output_folder);
     if (!lock) return FileError(output_folder, "write");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -12,7 +13,7 @@ namespace graphport::batch {
 // Of the names of this folder, and of all temporary files and folders.
 inline constexpr std::string_view kOwnPrefix = ".graphport-";
 
-std::filesystem::path StateFolder(const std::filesystem::path& output_folder);
+std::string StateFolder(const std::filesystem::path& output_folder);
 
 // Creates the folders if need be. While the descriptor is open, RemoveLeftovers does nothing.
 absl::StatusOr<Descriptor> BeginWriting(const std::filesystem::path& output_folder);

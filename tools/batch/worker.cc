@@ -6,42 +6,48 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
-#include <exception>
 #include <new>
+#include <string>
 #include <utility>
 
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_split.h"
 #include "graphport/converters/io/thread_limit.h"
 
 namespace graphport::batch {
 namespace {
 
-bool Send(const Descriptor& socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t sent = send(socket.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return false;
-    if (sent > 0) bytes.remove_prefix(sent);
-  }
-  return true;
+template <typename Item>
+void Send(const Descriptor& socket, absl::Span<const Item> message) {
+  TEMP_FAILURE_RETRY(
+      send(socket.number(), message.data(), message.size() * sizeof(Item), MSG_NOSIGNAL));
 }
 
-void Serve(const Descriptor& socket, absl::Span<const Job> jobs, const Options& options,
-           const std::atomic<int>& threads) {
+// Empty once the other end has gone.
+template <typename Item, size_t Size>
+absl::Span<const Item> Receive(const Descriptor& socket, std::array<Item, Size>& room) {
+  const ssize_t bytes = TEMP_FAILURE_RETRY(recv(socket.number(), room.data(), sizeof room, 0));
+  return {room.data(), bytes > 0 ? bytes / sizeof(Item) : 0};
+}
+
+// Returns whether the records could be written.
+bool DoErrand(absl::Span<const size_t> errand, absl::Span<const Job> jobs, JobRunner& runner,
+              const Descriptor& records) {
+  constexpr std::chrono::milliseconds kMoment(20);
   // The budget counts a job's memory as free once the job has ended.
   constexpr uint64_t kSmallestWorthTrimming = 16 << 20;
-  const ThreadLimit limit(threads);
-  size_t job = 0;
-  try {
-    while (TEMP_FAILURE_RETRY(recv(socket.number(), &job, sizeof job, MSG_WAITALL)) == sizeof job) {
-      const Record record = RunJob(jobs[job], options);
-      if (jobs[job].input_bytes >= kSmallestWorthTrimming) malloc_trim(0);
-      if (!Send(socket, ToJsonLine(record))) return;
-    }
-  } catch (...) {
-    // The job fails as it would after a crash.
-    shutdown(socket.number(), SHUT_RDWR);
+  const auto end = std::chrono::steady_clock::now() + kMoment;
+  for (const size_t job : errand) {
+    const std::string line = ToJsonLine(runner.Run(jobs[job]));
+    if (write(records.number(), line.data(), line.size()) != line.size()) return false;
+    if (jobs[job].input_bytes >= kSmallestWorthTrimming) malloc_trim(0);
+    if (std::chrono::steady_clock::now() > end) break;
   }
+  return true;
 }
 
 // The parent decides what a signal means, and its death is ours.
@@ -60,9 +66,11 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(absl::Span<const Job> job
   const auto error = [] { return absl::ErrnoToStatus(errno, "cannot start a worker"); };
   std::unique_ptr<Worker> worker(new Worker);
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return error();
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return error();
   worker->socket_ = Descriptor(ends[0]);
   Descriptor far_end(ends[1]);
+  worker->records_ = Descriptor(memfd_create("records", MFD_CLOEXEC));
+  if (!worker->records_) return error();
   void* const shared = mmap(nullptr, sizeof(std::atomic<int>), PROT_READ | PROT_WRITE,
                             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return error();
@@ -70,8 +78,8 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(absl::Span<const Job> job
                          [](std::atomic<int>* threads) { munmap(threads, sizeof *threads); });
 
   if (isolation == Isolation::kThreads) {
-    worker->thread_ = std::thread(Serve, std::move(far_end), jobs, std::cref(options),
-                                  std::cref(*worker->threads_));
+    worker->thread_ =
+        std::thread(&Worker::Serve, worker.get(), std::move(far_end), jobs, std::cref(options));
     return worker;
   }
   const pid_t parent = getpid();
@@ -79,25 +87,51 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(absl::Span<const Job> job
   if (child < 0) return error();
   if (child == 0) {
     BecomeChildOf(parent);
-    Serve(far_end, jobs, options, *worker->threads_);
+    worker->Serve(far_end, jobs, options);
     _exit(0);
   }
   worker->process_ = child;
   return worker;
 }
 
-// A failure shows in Receive.
-void Worker::Start(size_t job) { Send(socket_, {reinterpret_cast<const char*>(&job), sizeof job}); }
-
-std::optional<std::string> Worker::Receive() {
-  std::string line;
-  std::array<char, 4096> piece;
-  while (!line.ends_with('\n')) {
-    const ssize_t size = TEMP_FAILURE_RETRY(recv(descriptor(), piece.data(), piece.size(), 0));
-    if (size <= 0) return std::nullopt;
-    line.append(piece.data(), size);
+void Worker::Serve(const Descriptor& socket, absl::Span<const Job> jobs,
+                   const Options& options) const {
+  try {
+    const ThreadLimit limit(*threads_);
+    JobRunner runner(options);
+    std::array<size_t, kLongestErrand> room{};
+    while (true) {
+      const absl::Span<const size_t> errand = Receive(socket, room);
+      if (errand.empty() || !DoErrand(errand, jobs, runner, records_)) return;
+      Send<char>(socket, {'.'});
+    }
+  } catch (...) {
+    // The job fails as it would after a crash.
+    shutdown(socket.number(), SHUT_RDWR);
   }
-  return line;
+}
+
+// A failure shows in Finish.
+void Worker::Start(absl::Span<const size_t> errand) { Send(socket_, errand); }
+
+bool Worker::Finish() {
+  std::array<char, 1> room{};
+  return !Receive(socket_, room).empty();
+}
+
+absl::StatusOr<std::vector<Record>> Worker::TakeRecords() {
+  // The worker shares the position.
+  std::string text(std::max<off_t>(lseek(records_.number(), 0, SEEK_CUR), 0), '\0');
+  if (pread(records_.number(), text.data(), text.size(), 0) != text.size() ||
+      lseek(records_.number(), 0, SEEK_SET) != 0) {
+    return absl::ErrnoToStatus(errno, "cannot read a worker's records");
+  }
+  text.resize(text.rfind('\n') + 1);
+  std::vector<Record> records;
+  for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
+    ABSL_ASSIGN_OR_RETURN(records.emplace_back(), FromJsonLine(line));
+  }
+  return records;
 }
 
 int Worker::Stop() {
