@@ -11,6 +11,7 @@ import resource
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,6 +24,8 @@ from processes import BenchmarkError, Job
 BACKEND_MODELS = Path(onnx.__file__).parent / "backend/test/data"
 DUMP_CASES = ("ge-structure", "ge-structure-2020", "ge-weights")
 COPIES_OF_EACH_DUMP = 4
+# For some seconds after many files are deleted, ext4 can be several times slower to create new ones.
+SETTLING_SECONDS = 6
 LEAST_SCALING = 1.7
 LEAST_SPEEDUP = 5
 
@@ -30,7 +33,7 @@ LEAST_SPEEDUP = 5
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="factor on 100 MB for each dump")
-    parser.add_argument("--runs", type=int, default=5, help="report the best of this many")
+    parser.add_argument("--runs", type=int, default=3, help="report the best of this many")
     parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
     arguments = parser.parse_args()
     if arguments.runs < 1 or arguments.scale <= 0:
@@ -57,8 +60,8 @@ def best_run(jobs: Sequence[Job], runs: int) -> list[tuple[float, float]]:
 
     def measure(job: Job) -> tuple[float, float]:
         shutil.rmtree(job.target, ignore_errors=True)
-        # Writing back the previous outputs is no part of the work.
         os.sync()
+        time.sleep(SETTLING_SECONDS)
         start = cpu_seconds()
         return job.run(), cpu_seconds() - start
 

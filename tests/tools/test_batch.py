@@ -42,8 +42,12 @@ def put_with_weight_file(path: Path, weight=WEIGHT) -> Path:
 
 def custom(*types: str):
     names = ["x", *(f"v{i}" for i in range(1, len(types))), "y"]
-    nodes = [helper.make_node(t, [names[i]], [names[i + 1]], domain="my") for i, t in enumerate(types)]
-    return onnx_model(nodes, opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid("my", 1)])
+    nodes = [
+        helper.make_node(t, [names[i]], [names[i + 1]], domain="my") for i, t in enumerate(types)
+    ]
+    return onnx_model(
+        nodes, opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid("my", 1)]
+    )
 
 
 def batch(*flags, paths=("in", "out"), to="air", status=0, **options) -> dict[str, dict]:
@@ -438,6 +442,24 @@ def test_a_crash_fails_one_model(stall):
     assert "in/large.onnx: the conversion crashed: Segmentation fault" in errors
 
 
+def test_a_crash_among_many_small_models_loses_no_other(source):
+    for i in range(100):
+        put(source / f"{i:02}.onnx")
+    Path("out").mkdir()
+    os.mkfifo("out/05.air")
+    command = [GRAPHPORT, "batch", "in", "out", "--to", "air", "-j1", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            [worker] = wait_for(lambda: workers_of(process.pid))
+            wait_for(lambda: proc(worker, "wchan") in ("wait_for_partner", "fifo_open"))
+            os.kill(worker, signal.SIGSEGV)
+            summary = json.loads(process.communicate(timeout=60)[0])
+        finally:
+            process.kill()
+    assert (summary["converted"], summary["up_to_date"], summary["failed"]) == (99, 0, 1)
+    assert outputs() == [f"{i:02}.air" for i in range(100) if i != 5]
+
+
 def test_a_model_that_shrinks_fails_alone(stall):
     stalled = stall("-j1")
     stalled.worker()
@@ -480,7 +502,10 @@ def test_resumes_after_a_signal(stall, stop):
     stalled.pipe.unlink()
     put(Path("out/.graphport-12ab"), b"what a kill leaves where files cannot be nameless")
     report = batch(to="onnx-text")
-    assert (having("converted", report), having("up-to-date", report)) == ([stalled.pipe.name], SMALL)
+    assert (having("converted", report), having("up-to-date", report)) == (
+        [stalled.pipe.name],
+        SMALL,
+    )
     assert outputs() == list(report)
 
 
@@ -514,5 +539,7 @@ def test_stored_receipts_and_report_keep_their_meaning():
     for change, status in [({}, "up-to-date"), ({"version": 2}, "converted")]:
         shutil.copytree(STORED / "out", "out", dirs_exist_ok=True)
         for path in Path("out", STATE).glob("*.json"):
-            path.write_text(json.dumps(json.loads(path.read_text()) | {"settings": settings} | change))
+            path.write_text(
+                json.dumps(json.loads(path.read_text()) | {"settings": settings} | change)
+            )
         assert having(status, batch(*flags, status=1)) == having("converted", stored)

@@ -41,7 +41,7 @@ struct Entry {
   bool is_input = false;  // Named by the user, so it must exist.
   bool is_link = false;
   bool is_known_file = false;  // Its folder lists it as a regular file.
-  enum : uint8_t { kOther, kModel, kFolder } kind = kOther;
+  enum : uint8_t { kUnknown, kOther, kModel, kFolder } kind = kUnknown;
 };
 
 void Fail(Entry& entry, const absl::Status& error) {
@@ -50,7 +50,8 @@ void Fail(Entry& entry, const absl::Status& error) {
 }
 
 void Examine(Entry& entry) {
-  if (!entry.file.fault.empty()) return;
+  if (entry.kind != Entry::kUnknown) return;
+  entry.kind = Entry::kOther;
   const std::string& path = entry.file.path;
   // Most files beside models are none, and need no `stat`.
   if (entry.is_known_file && !IsModel(path)) return;
@@ -78,7 +79,10 @@ std::string Join(std::string_view folder, std::string_view name) {
   return absl::StrCat(folder, folder.empty() || folder.ends_with('/') ? "" : "/", name);
 }
 
-// Sorted by name.
+void SortByName(std::vector<Entry>& entries) {
+  std::ranges::sort(entries, {}, [](const Entry& entry) -> auto& { return entry.file.name; });
+}
+
 std::vector<Entry> List(const Entry& folder) {
   const auto close_folder = [](DIR* stream) { closedir(stream); };
   const std::unique_ptr<DIR, decltype(close_folder)> stream(opendir(folder.file.path.c_str()));
@@ -96,7 +100,12 @@ std::vector<Entry> List(const Entry& folder) {
     const absl::Status error = FileError(folder.file.path, "read");
     Fail(entries.emplace_back(folder), error);
   }
-  std::ranges::sort(entries, {}, [](const Entry& entry) -> auto& { return entry.file.name; });
+  // A large folder's entries are left for all cores to examine.
+  if (constexpr size_t kFew = 64; entries.size() <= kFew) {
+    std::ranges::for_each(entries, Examine);
+    std::erase_if(entries, [](const Entry& entry) { return entry.kind == Entry::kOther; });
+  }
+  SortByName(entries);
   return entries;
 }
 
@@ -116,7 +125,7 @@ std::vector<Entry> InputEntries(absl::Span<const fs::path> inputs) {
     common->resize(absl::FindLongestCommonPrefix(name, *common).rfind('/') + 1);
   }
   for (Entry& entry : entries) entry.file.name.erase(0, common.value_or("").size());
-  std::ranges::sort(entries, {}, [](const Entry& entry) -> auto& { return entry.file.name; });
+  SortByName(entries);
   return entries;
 }
 
