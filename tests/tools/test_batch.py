@@ -388,6 +388,10 @@ def proc(pid: int, name: str) -> str:
     return ""
 
 
+def count_receipts() -> int:
+    return sum(path.stat().st_size > 0 for path in Path("out", STATE).glob("*.json"))
+
+
 def workers_of(parent: int) -> list[int]:
     pids = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
     return [pid for pid in pids if f"\nPPid:\t{parent}\n" in proc(pid, "status")]
@@ -451,7 +455,7 @@ def test_a_crash_among_many_small_models_loses_no_other(source):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             [worker] = wait_for(lambda: workers_of(process.pid))
-            wait_for(lambda: proc(worker, "wchan") in ("wait_for_partner", "fifo_open"))
+            wait_for(lambda: count_receipts() == 5 and "State:\tS" in proc(worker, "status"))
             os.kill(worker, signal.SIGSEGV)
             summary = json.loads(process.communicate(timeout=60)[0])
         finally:
@@ -493,7 +497,7 @@ def test_the_largest_goes_first_and_alone_if_memory_is_short(stall):
 def test_resumes_after_a_signal(stall, stop):
     stalled = stall("-j2")
     worker = stalled.worker()
-    wait_for(lambda: sum(p.stat().st_size > 0 for p in Path("out", STATE).glob("*.json")) == 2)
+    wait_for(lambda: count_receipts() == 2)
     stalled.process.send_signal(stop)
     assert stalled.finish()[0] == (-stop if stop == signal.SIGKILL else 2)
     wait_for(lambda: not proc(worker, "maps"))
