@@ -1,0 +1,133 @@
+"""Times the commands that inspect a dump beside a plain load, and prints a Markdown table.
+
+The load is `find` with a type that no node has. `diff` compares the dump with a copy that has one
+attribute changed, and `trace` follows a folder in which the two take turns.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cases import BUILD, CASES
+from compare import print_row
+from processes import MB, BenchmarkError
+
+DUMPS = ("ge-structure", "ge-structure-2020")
+STAGE_COUNTS = (8, 32)
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    arguments: Sequence[str | Path]
+    # What the output must hold, so that no early failure is timed.
+    expected: str = ""
+    statuses: Sequence[int] = (0,)
+
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    seconds: float
+    peak_bytes: int
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dump", choices=DUMPS, default=DUMPS[0])
+    parser.add_argument("--scale", type=float, default=1, help="factor on 100 MB of text")
+    parser.add_argument("--runs", type=int, default=5, help="report the best of this many")
+    parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
+    arguments = parser.parse_args()
+    if arguments.runs < 1 or arguments.scale <= 0:
+        parser.error("--runs and --scale must be positive")
+    return arguments
+
+
+def write_edited_copy(dump: Path, copy: Path) -> str:
+    """Changes `groups` on a convolution near the middle, and returns that node's name."""
+    text = dump.read_bytes()
+    groups = re.compile(rb'key: "groups"\s+value \{\s+i: ').search(text, len(text) // 2)
+    if groups is None:
+        raise BenchmarkError(f"{dump} has no convolution in its second half")
+    copy.write_bytes(text[: groups.end()] + b"1" + text[groups.end() :])
+    name = text.rindex(b'op {\n    name: "', 0, groups.start())
+    return text[name : groups.start()].split(b'"')[1].decode()
+
+
+def link_stages(folder: Path, dumps: Sequence[Path], count: int) -> Path:
+    folder.mkdir()
+    for number in range(count):
+        stage = folder / f"ge_proto_{number:08}_graph_0_Stage{number}.txt"
+        stage.symlink_to(dumps[number % len(dumps)].resolve())
+    return folder
+
+
+def plan(dump: Path, folder: Path) -> list[Work]:
+    edited = folder / "edited.txt"
+    node = write_edited_copy(dump, edited)
+    works = [
+        Work("load", ["find", dump, "--type", "NoSuchType"], statuses=(0, 1)),
+        Work("`info`", ["info", dump], "Conv2D"),
+        Work("`find`", ["find", dump, "--type", "Conv2D"], "Conv2D"),
+        Work("`check`", ["check", dump], statuses=(0, 1)),
+        Work("`extract`", ["extract", dump, folder / "part.txt", "--around", node, "--depth", "3"]),
+        Work("`diff`", ["diff", dump, edited], "nodes: 1 changed", statuses=(1,)),
+    ]
+    for count in STAGE_COUNTS:
+        stages = link_stages(folder / f"stages{count}", [dump, edited], count)
+        works.append(Work(f"`trace`, {count} stages", ["trace", stages], "nodes: 1 changed"))
+    return works
+
+
+def measure(graphport: Path, work: Work, folder: Path) -> Cost:
+    command = [graphport, *work.arguments]
+    with (folder / "output").open("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode not in work.statuses or work.expected not in text:
+        raise BenchmarkError(
+            f"{' '.join(map(str, command))} ended with status {process.returncode}\n{text[:2000]}"
+        )
+    return Cost(seconds, usage.ru_maxrss * 1024)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    dump = CASES[arguments.dump].input.path(BUILD / "bench/inputs", arguments.scale)
+    with tempfile.TemporaryDirectory(dir=BUILD / "bench") as name:
+        folder = Path(name)
+        try:
+            works = plan(dump, folder)
+            # The commands take turns, so that a change in the machine's load meets them all alike.
+            rounds = [
+                [measure(arguments.graphport, work, folder) for work in works]
+                for _ in range(arguments.runs)
+            ]
+        except BenchmarkError as error:
+            print(error, file=sys.stderr)
+            return 1
+    costs = [min(runs) for runs in zip(*rounds, strict=True)]
+    print_row(f"Work on {dump.stat().st_size / MB:.0f} MB", "Time", "Loads", "Peak resident memory")
+    print_row(*["---"] * 4)
+    for work, cost in zip(works, costs, strict=True):
+        loads = cost.seconds / costs[0].seconds
+        print_row(
+            work.name, f"{cost.seconds:.3f} s", f"{loads:.1f}", f"{cost.peak_bytes / MB:.0f} MB"
+        )
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
