@@ -5,12 +5,10 @@ attribute changed, and `trace` follows a folder in which the two take turns.
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +19,15 @@ from processes import MB, BenchmarkError
 
 DUMPS = ("ge-structure", "ge-structure-2020")
 STAGE_COUNTS = (8, 32)
+# A process inherits its parent's peak memory, so a small one starts each command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+seconds = time.perf_counter() - start
+print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(status)
+"""
 
 
 @dataclass(frozen=True)
@@ -86,21 +93,17 @@ def plan(dump: Path, folder: Path) -> list[Work]:
     return works
 
 
-def measure(graphport: Path, work: Work, folder: Path) -> Cost:
+def measure(graphport: Path, work: Work) -> Cost:
     command = [graphport, *work.arguments]
-    with (folder / "output").open("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read()
-    if process.returncode not in work.statuses or work.expected not in text:
+    result = subprocess.run(
+        [sys.executable, "-S", "-c", LAUNCHER, *command], capture_output=True, text=True
+    )
+    if result.returncode not in work.statuses or work.expected not in result.stdout:
         raise BenchmarkError(
-            f"{' '.join(map(str, command))} ended with status {process.returncode}\n{text[:2000]}"
+            f"{' '.join(map(str, command))} ended with status {result.returncode}\n{result.stderr}"
         )
-    return Cost(seconds, usage.ru_maxrss * 1024)
+    seconds, kilobytes = result.stderr.split()[-2:]
+    return Cost(float(seconds), int(kilobytes) * 1024)
 
 
 def main() -> int:
@@ -112,7 +115,7 @@ def main() -> int:
             works = plan(dump, folder)
             # The commands take turns, so that a change in the machine's load meets them all alike.
             rounds = [
-                [measure(arguments.graphport, work, folder) for work in works]
+                [measure(arguments.graphport, work) for work in works]
                 for _ in range(arguments.runs)
             ]
         except BenchmarkError as error:
