@@ -5,7 +5,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/converters/ops/type_algebra.h"
 #include "graphport/ir/boundary.h"
@@ -79,6 +78,17 @@ TypesByValue InferGe(const Model& model, const Graph& source, const std::vector<
   return types;
 }
 
+// If most operators give shapes, GE has inferred them, and an empty one is a scalar's.
+bool HasInferredShapes(const Graph& graph) {
+  int64_t lead = 0;
+  for (const NodeId id : graph.nodes()) {
+    const Node& node = graph.node(id);
+    if (node.role == Role::kOperator && !node.outputs.empty())
+      lead += MayBeUnset(node.outputs[0].type) ? -1 : 1;
+  }
+  return lead > 0;
+}
+
 absl::StatusOr<const Type*> ParseType(std::string_view text, Pool& pool) {
   const absl::StatusOr<Model> holder =
       ParseTextForm(absl::StrCat("graph g {\nx = Input() : ", text, "\n}\n"));
@@ -104,12 +114,19 @@ class BoundaryTyper {
   absl::Status Run(const ExtractOptions& options, std::vector<std::string>& notes) {
     if (const std::vector<ValueId> open = OpenValues(); !open.empty())
       Apply((is_ge_ ? InferGe : InferOnnx)(model_, source_, open, pool_), Merge::kRefine);
+    if (is_ge_) DoubtUnsetInputs();
     for (const std::string& entry : options.tensor_types) ABSL_RETURN_IF_ERROR(ApplyGiven(entry));
     ABSL_RETURN_IF_ERROR(ApplyInputShapes(options.input_shapes, copy_.model));
     if (!is_ge_ && !(options.tensor_types.empty() && options.input_shapes.empty())) {
       ABSL_RETURN_IF_ERROR(InferResults());
     }
-    return Check(notes);
+    if (!is_ge_) return CheckComplete();
+    for (const NodeId id : doubted_) {
+      if (graph_.output({id, 0}).type->shape) continue;
+      notes.push_back("the file has no shape for the input " + Quote(graph_.node(id).name) +
+                      ", and none could be inferred; --tensor-type gives it one");
+    }
+    return absl::OkStatus();
   }
 
  private:
@@ -163,6 +180,26 @@ class BoundaryTyper {
     });
   }
 
+  // A Data node with an empty shape would promise a scalar. A reader may know better.
+  void DoubtUnsetInputs() {
+    const bool are_scalars = HasInferredShapes(source_);
+    for (const auto& [origin, id] : copy_.inputs) {
+      const Type* type = graph_.output({id, 0}).type;
+      if (!MayBeUnset(type) || IsGraphEntry(source_.node(origin.node))) continue;
+      const Type* const declared = type;
+      for (const SlotId use : source_.uses(origin)) {
+        if (!MayBeUnset(source_.input(use).type)) type = source_.input(use).type;
+      }
+      if (type == declared && (are_scalars || ConstantOf(source_.node(origin.node)) != nullptr))
+        continue;
+      if (type == declared) {
+        type = pool_.Intern({.element = type != nullptr ? type->element : ElementType::kFloat32});
+        doubted_.push_back(id);
+      }
+      SetType({id, 0}, type, Merge::kRefine);
+    }
+  }
+
   absl::Status ApplyGiven(std::string_view entry) {
     const size_t equals = entry.rfind('=');
     if (equals == std::string_view::npos) {
@@ -197,23 +234,18 @@ class BoundaryTyper {
     return InferTypes(copy_.model, DeclaredTypes::kTrusted, refine);
   }
 
-  absl::Status Check(std::vector<std::string>& notes) const {
+  absl::Status CheckComplete() const {
     Findings findings;
-    std::vector<std::string> unset;
+
     for (const ValueId origin : OpenValues()) {
       const std::string name = NameOfValue(source_, origin);
-      unset.push_back(Quote(name));
+
       findings.push_back(FindingAt(source_, origin.node,
                                    absl::StrCat("the type or rank of ", Quote(name),
                                                 " cannot be inferred; give it as in --tensor-type ",
                                                 Quote(name + "=float32[1,?]"))));
     }
-    if (!is_ge_) return ToStatus(findings);
-    if (!unset.empty()) {
-      notes.push_back("the file gives an empty shape to " + absl::StrJoin(unset, ", ") +
-                      ", and none could be inferred; --tensor-type sets those that are no scalars");
-    }
-    return absl::OkStatus();
+    return ToStatus(findings);
   }
 
   const Model& model_;
@@ -222,6 +254,7 @@ class BoundaryTyper {
   Graph& graph_;
   Pool& pool_;
   bool is_ge_;
+  std::vector<NodeId> doubted_;
 };
 
 }  // namespace

@@ -326,6 +326,16 @@ def test_shapes_that_ge_has_not_inferred_yet(tmp_path):
     assert evaluate(part, a=np.ones((2, 3), np.float32))[0].tolist() == [[1, 2, 3]] * 2
 
 
+def test_an_unset_shape_does_not_become_a_scalar(tmp_path):
+    ops = [ge_data("x", [2]), ge_op("a", "Mystery", ["x:0"]), ge_op("b", "Neg", ["a:0"])]
+    source = write_ge(ge_model(*ops), tmp_path / "in.txt")
+    assert ge_ops(extract(source, "--start", "b"))["a"].output_desc[0].shape.dim == [-2]
+    result = run("extract", source, tmp_path / "part.onnx", "--start", "b")
+    assert result.returncode == 2 and "--input-shape" in result.stderr
+    part = extract(source, "--start", "b", "--input-shape", "a:5", name="part.onnx")
+    assert shape(part.graph.output[0]) == [5]
+
+
 def test_a_ge_subgraph_loses_its_ties_to_the_owner(tmp_path):
     desc = ge_desc([3])
     result = ge_desc([3], _parent_node_index=0)
