@@ -24,7 +24,7 @@ from processes import BenchmarkError, Job
 BACKEND_MODELS = Path(onnx.__file__).parent / "backend/test/data"
 DUMP_CASES = ("ge-structure", "ge-structure-2020", "ge-weights")
 COPIES_OF_EACH_DUMP = 4
-# For some seconds after many files are deleted, ext4 can be several times slower to create new ones.
+# For some seconds after many files are deleted, ext4 can be slow to create new ones.
 SETTLING_SECONDS = 6
 LEAST_SCALING = 1.7
 LEAST_SPEEDUP = 5

@@ -60,12 +60,14 @@ void ParallelFor(size_t count, absl::FunctionRef<void(size_t index, int worker)>
   {
     std::vector<std::jthread> helpers;
     int workers = 1;
+    size_t most = count;
     do {
-      for (; workers < ThreadLimit::Current() && next + 1 < count && workers < count; ++workers) {
+      for (; workers < ThreadLimit::Current() && next + 1 < count && workers < most; ++workers) {
         try {
           helpers.emplace_back(help, workers);
         } catch (const std::system_error&) {
-          // The threads that did start share the work.
+          most = workers;  // The threads that did start share the work.
+          break;
         }
       }
     } while (do_next(0));

@@ -129,9 +129,13 @@ absl::StatusOr<Json> DescribeSource(const fs::path& path, const std::string& sta
 
 // Not an OutputFile, which costs several times as much and guards against nothing that matters.
 absl::Status WriteInPlace(const std::string& path, std::string_view text) {
-  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  // With O_TRUNC, ext4 would write the file to the disk at once.
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  const off_t size = std::ssize(text);
   const bool is_written =
-      file && write(file.number(), text.data(), text.size()) == text.size() && file.Close();
+      file && write(file.number(), text.data(), size) == size &&
+      (lseek(file.number(), 0, SEEK_END) == size || ftruncate(file.number(), size) == 0) &&
+      file.Close();
   return is_written ? absl::OkStatus() : FileError(path, "write");
 }
 

@@ -56,7 +56,7 @@ class Scheduler {
         budget_(run_options.memory > 0 ? run_options.memory : UsableMemory() / 4 * 3),
         records_(jobs.size()),
         progress_{.models = jobs.size()} {
-    for (size_t job = 0; job < jobs.size(); ++job) {
+    for (size_t job = jobs.size(); job-- > 0;) {
       Enqueue(job);
       work_ += EstimateWork(jobs[job]);
     }
@@ -131,7 +131,11 @@ class Scheduler {
     return errand;
   }
 
-  void Enqueue(size_t job) { waiting_.emplace(EstimateMemory(jobs_[job]), job); }
+  // Ahead of others of its size.
+  void Enqueue(size_t job) {
+    const uint64_t memory = EstimateMemory(jobs_[job]);
+    waiting_.emplace_hint(waiting_.lower_bound(memory), memory, job);
+  }
 
   absl::Status AwaitJobs() {
     constexpr int kMilliseconds = 100;
@@ -165,7 +169,7 @@ class Scheduler {
             jobs_[job], absl::StrCat(jobs_[job].input.native(), ": ", CauseOfDeath(signal))));
       }
     }
-    for (size_t i = begun; i < ended.errand.size(); ++i) Enqueue(ended.errand[i]);
+    for (size_t i = ended.errand.size(); i-- > begun;) Enqueue(ended.errand[i]);
     for (size_t i = 0; i < records.size(); ++i) {
       const size_t job = ended.errand[i];
       records_[job] = std::move(records[i]);
