@@ -99,13 +99,15 @@ class Copier {
   void AddInputs(const std::vector<NodeId>& kept) {
     std::vector<ValueId> missing;
     std::vector<bool> is_needed = part_.is_kept;
+    const auto need = [&](ValueId value) {
+      if (!value || (IsKept(value.node) && !IsGraphEntry(source_.node(value.node)))) return;
+      is_needed[IndexOf(value.node)] = true;
+      missing.push_back(value);
+    };
     for (const NodeId id : kept) {
-      for (const Input& input : source_.node(id).inputs) {
-        if (!input.source || IsKept(input.source.node)) continue;
-        is_needed[IndexOf(input.source.node)] = true;
-        missing.push_back(input.source);
-      }
+      for (const Input& input : source_.node(id).inputs) need(input.source);
     }
+    std::ranges::for_each(part_.results, need);
     for (const ValueId value : part_.cuts) AddInput(value);
     std::vector<NodeId> entries = InputsOf(source_);
     entries.insert(entries.end(), nodes_.begin(), nodes_.end());
@@ -149,7 +151,7 @@ class Copier {
       id = graph_.AddNode({.type = kOnnxInput, .output_count = 1, .role = Role::kInput});
       graph_.Rename(ValueId{id, 0}, source_.output(value).name);
     }
-    if (IsGraphEntry(producer)) copies_[IndexOf(value.node)] = id;
+    if (IsGraphEntry(producer) && value.index == 0) copies_[IndexOf(value.node)] = id;
     const Type* const type = DeclaredType(value);
     graph_.SetType(ValueId{id, 0}, type);
     if (!graph_.node(id).inputs.empty()) graph_.SetType(SlotId{id, 0}, type);

@@ -270,6 +270,13 @@ class Selector {
   SelectedPart Finish(SelectedPart part) const {
     part.graph = graph_.id();
     part.cuts = names_.inputs;
+    // Some of GE's exits have outputs, which repeat their inputs.
+    for (ValueId& value : part.results) {
+      const Node& node = graph_.node(value.node);
+      if (IsGraphExit(node))
+        value = value.index < node.inputs.size() ? node.inputs[value.index].source : ValueId();
+    }
+    std::erase(part.results, ValueId());
     const NodeFlags is_constant = ConstantNodes();
     std::vector<NodeId> pending;
     for (const NodeId id : nodes_) {

@@ -225,7 +225,7 @@ def test_copies_only_kept_weights_of_a_model_over_2_gb(tmp_path):
     for tensor, offset, length in ((huge, 0, 4 * size), (small, 4 * size, 8)):
         for key, value in {"location": "w.bin", "offset": offset, "length": length}.items():
             tensor.external_data.add(key=key, value=str(value))
-    with open(tmp_path / "w.bin", "wb") as weights:
+    with (tmp_path / "w.bin").open("wb") as weights:
         weights.seek(4 * size)
         weights.write(floats(3, 4).tobytes())
     text = "g (int64[2] i) => (float[2] y) { a = Gather(huge, i)  y = Mul(a, small) }"
@@ -317,6 +317,19 @@ def test_a_ge_part_has_its_own_boundary_and_nothing_stale(tmp_path):
 def test_ge_inputs_are_numbered_afresh(tmp_path):
     ops = ge_ops(extract(ge_chain(tmp_path, ge_desc([2, 3])), "--inputs", "c:0"))
     assert {n: op.attr["index"].i for n, op in ops.items() if op.type == "Data"} == {"c": 0, "x": 1}
+
+
+def test_the_markers_of_a_partition_become_data_and_net_output(tmp_path):
+    desc = [ge_desc([2])]
+    ops = [ge_op("in", "PlaceHolder", [], desc), ge_op("a", "Neg", ["in:0"], desc)]
+    source = write_ge(ge_model(*ops, ge_op("out", "End", ["a:0"], desc)), tmp_path / "in.txt")
+    for flags in ("--outputs out", "--end out", "--start in", "--graph main"):
+        part = extract(source, *flags.split()).graph[0].op
+        assert [(op.type, op.input) for op in part] == [
+            ("Data", [""]),
+            ("Neg", ["in:0"]),
+            ("NetOutput", ["a:0"]),
+        ]
 
 
 def test_shapes_that_ge_has_not_inferred_yet(tmp_path):

@@ -9,7 +9,18 @@ import numpy as np
 import onnx
 import pytest
 
-from support import ge_const, ge_data, ge_desc, ge_graph, ge_model, ge_op, ge_output, run, write_ge
+from support import (
+    convert,
+    ge_const,
+    ge_data,
+    ge_desc,
+    ge_graph,
+    ge_model,
+    ge_op,
+    ge_output,
+    run,
+    write_ge,
+)
 
 SVG = "{http://www.w3.org/2000/svg}"
 HEADER = '<ir_version: 9, opset_import: ["" : 18]>\n'
@@ -41,7 +52,10 @@ class Picture:
             outline = next(e for e in group.iter() if e.tag in (SVG + "path", SVG + "polygon"))
             link = next(group.iter(SVG + "a"), {})
             shapes[group.get("class")][group.find(SVG + "title").text] = Shape(
-                [text.text.strip() for text in group.iter(SVG + "text")],
+                [
+                    text.text.strip().replace("\N{MULTIPLICATION SIGN}", "*")
+                    for text in group.iter(SVG + "text")
+                ],
                 outline.get("fill"),
                 outline.get("stroke"),
                 "stroke-dasharray" in outline.attrib,
@@ -86,7 +100,7 @@ def test_clusters_captures_constants_and_inferred_shapes(tmp_path):
     assert picture.clusters == ["yes (choose:then_branch)", "no (choose:else_branch)"]
     assert set(picture.boxes) == {"x", "p", "relu", "scale", "neg", "r", "s", "choose", "y"}
     assert picture.boxes["scale"].lines == ["Mul", "scale", "w: float32 3"]
-    assert picture.arrows["relu", "scale"].lines == ["float32 N×3"]
+    assert picture.arrows["relu", "scale"].lines == ["float32 N*3"]
     assert {("r", "choose"), ("s", "choose"), ("choose", "y")} < set(picture.arrows)
 
 
@@ -111,7 +125,7 @@ def test_control_edges_are_dashed(tmp_path):
     ]
     picture = view(save_ge(tmp_path, ops))
     assert picture.arrows["wait", "sum"].dashed and not picture.arrows["x", "sum"].dashed
-    assert picture.arrows["x", "sum"].lines == ["float32 1×3×8×8 NCHW"]
+    assert picture.arrows["x", "sum"].lines == ["float32 1*3*8*8 NCHW"]
     assert picture.boxes["sum"].lines[2:] == ["const [1]"]
 
 
@@ -147,6 +161,16 @@ def test_diff(tmp_path):
     assert picture.boxes["old"].dashed and picture.arrows["same", "old"].dashed
     assert re.search("negative_slope.*0.5 → 0.25", picture.boxes["leaky"].lines[2])
     assert "old" not in view(after, "--diff", before, "--around", "leaky", "--depth", "0").boxes
+
+
+def test_a_diff_with_the_onnx_shaped_view_shows_only_real_changes(tmp_path):
+    ops = chain(list("abc"))
+    shaped = convert(save_ge(tmp_path, ops), tmp_path / "ge_onnx_1.pbtxt")
+    ops[2].attr["alpha"].i = 1
+    source = save_ge(tmp_path, ops)
+    for later, earlier in ((shaped, source), (source, shaped)):
+        boxes = view(later, "--diff", earlier).boxes
+        assert [name for name, box in boxes.items() if box.fill != "white"] == ["b"]
 
 
 def test_collapses_by_scope(tmp_path):
@@ -223,7 +247,7 @@ def test_names_stay_text(tmp_path, name, shown):
     shown = shown or name.decode()
     assert len(picture.all_boxes) == 9
     assert picture.boxes[shown].tooltip.replace("\u200b", "").strip() == shown
-    assert picture.arrows["x", shown].lines == [f"float32 {shown}×3"]
+    assert picture.arrows["x", shown].lines == [f"float32 {shown}*3"]
 
 
 def test_dot_is_the_same_each_time(tmp_path):

@@ -113,15 +113,16 @@ class DotWriter {
   }
 
   std::string Run() && {
+    constexpr size_t kFewArrows = 400;
     // The limits bound the time that Graphviz spends on polishing.
     absl::StrAppendFormat(
         &out_,
         "digraph graphport {\n"
         "graph [fontname=\"Helvetica\" labelloc=t label=<%s> tooltip=\" \" pad=0.2 nodesep=0.3 "
-        "ranksep=0.22 nslimit=20 mclimit=0.5]\n"
+        "ranksep=0.22 nslimit=%d mclimit=0.5]\n"
         "node [fontname=\"Helvetica\" shape=box margin=\"0.1,0.04\" height=0.3 penwidth=0.8]\n"
         "edge [fontname=\"Helvetica\" color=\"%s\" arrowsize=0.65 penwidth=0.9]\n",
-        Heading(), kGrey);
+        Heading(), picture_.arrows.size() <= kFewArrows ? 20 : 5, kGrey);
     WriteContent(kTopCluster);
     for (const Arrow& arrow : picture_.arrows) WriteArrow(arrow);
     return std::move(out_) + "}\n";

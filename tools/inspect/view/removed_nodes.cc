@@ -72,7 +72,7 @@ class RemovedNodes {
     }
     if (translated != 0) {
       picture_.notes.push_back(absl::StrCat("not drawn: ", Counted(translated, "removed node"),
-                                            " of the earlier model's translation"));
+                                            " of the earlier model, which was converted"));
     }
     return removed;
   }
