@@ -6,6 +6,7 @@
 #include "graphport/converters/ops/graph_walker.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/subgraphs.h"
 
 namespace graphport::ops {
 namespace {
@@ -32,12 +33,6 @@ Attributes WithDefaults(Attributes given, Attributes defaults, Pool& pool) {
   return pool.NewAttributes(all);
 }
 
-// The owner's input that feeds a GE subgraph's Data node which has only an `index`.
-int64_t ParentIndexOf(std::string_view owner_type, int64_t index) {
-  if (owner_type == "For") return index == 0 ? 0 : index + 2;
-  return owner_type.ends_with("If") || owner_type.ends_with("Case") ? index + 1 : index;
-}
-
 void BindGeInputs(GraphWalker& walker, const OpCall& owner, const Graph& graph,
                   const Values& arguments) {
   int64_t position = 0;
@@ -45,8 +40,7 @@ void BindGeInputs(GraphWalker& walker, const OpCall& owner, const Graph& graph,
     const Attributes attributes = graph.node(id).attributes;
     const int64_t index = attributes.Get<int64_t>("index").value_or(position++);
     const auto slot = static_cast<size_t>(
-        attributes.Get<int64_t>(kParentIndex)
-            .value_or(ParentIndexOf(owner.type, std::min<int64_t>(index, INT32_MAX))));
+        attributes.Get<int64_t>(kParentIndex).value_or(OwnerInputForArgument(*owner.node, index)));
     Require(graph.node(id).type == "Data", "its subgraph has an input of type ",
             graph.node(id).type);
     Require(slot < arguments.size() && arguments[slot], "the input ", Quote(graph.node(id).name),
@@ -57,14 +51,11 @@ void BindGeInputs(GraphWalker& walker, const OpCall& owner, const Graph& graph,
 
 // Each result goes to the output that its descriptor or return node names.
 Values InOwnerOrder(const Values& results, const Graph& graph) {
-  const NodeId list = OutputNodeOf(graph);
-  if (list == kNoNode) return results;
+  const std::vector<SlotId> slots = ResultSlotsOf(graph);
+  if (slots.size() != results.size()) return results;
   Values ordered(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
-    const Type* const descriptor = graph.node(list).inputs[i].type;
-    const auto bound =
-        descriptor != nullptr ? descriptor->attributes.Get<int64_t>(kParentIndex) : std::nullopt;
-    const size_t index = bound ? static_cast<size_t>(*bound) : i;
+    const auto index = static_cast<size_t>(StoredBindingOf(graph, slots[i]).value_or(i));
     Require(index < ordered.size() && !ordered[index],
             "the results of its subgraph are not bound to its outputs one to one");
     ordered[index] = results[i];

@@ -1,28 +1,18 @@
 #include "graphport/passes/control_flow/lower/callee.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/finding.h"
+#include "graphport/ir/query/subgraphs.h"
 
 namespace graphport::control_flow {
 namespace {
 
 int64_t OperandOf(const Node& owner, const Node& input, int64_t position) {
   if (const auto bound = input.attributes.Get<int64_t>(kParentIndex)) return *bound;
-  const int64_t index =
-      std::min<int64_t>(input.attributes.Get<int64_t>("index").value_or(position), INT32_MAX);
-  const std::string_view type = OperatorType(owner);
-  if (type == "For") return index == 0 ? 0 : index + 2;
-  return type.ends_with("If") || type.ends_with("Case") ? index + 1 : index;
-}
-
-int64_t OutputOf(const Graph& graph, NodeId list, uint32_t position) {
-  const Type* const type = list != kNoNode ? graph.input({list, position}).type : nullptr;
-  return type != nullptr ? type->attributes.Get<int64_t>(kParentIndex).value_or(position)
-                         : position;
+  return OwnerInputForArgument(owner, input.attributes.Get<int64_t>("index").value_or(position));
 }
 
 }  // namespace
@@ -60,8 +50,9 @@ absl::StatusOr<Callee> BindCallee(const Model& model, const Graph& graph, NodeId
         inner, list,
         absl::StrCat("it gives ", results.size(), " results where its owner needs ", result_count));
   }
+  const std::vector<SlotId> slots = ResultSlotsOf(inner);
   for (uint32_t i = 0; i < results.size(); ++i) {
-    const auto output = static_cast<size_t>(OutputOf(inner, list, i));
+    const size_t output = i < slots.size() ? StoredBindingOf(inner, slots[i]).value_or(i) : i;
     if (!results[i] || output >= result_count ||
         std::exchange(callee.result_positions[output], i) != kUnbound)
       return ErrorAt(inner, list, "its results are not bound to its owner's outputs one to one");

@@ -146,6 +146,26 @@ def test_ge_call_binds_results_by_their_descriptors(tmp_path):
     assert_same(run_onnx(ge_to_onnx(model, tmp_path), [X]), [np.maximum(X, 0), X])
 
 
+@pytest.mark.parametrize(
+    "flags", [[], ["--passes", "lower-control-flow"]], ids=["direct", "lowered"]
+)
+def test_return_nodes_bind_results_by_their_attribute(flags, tmp_path):
+    def branch(name):
+        returns = [
+            ge_op(f"r{i}", "_RetVal", [source], 0, retval_index=i, _parent_node_index=1 - i)
+            for i, source in enumerate(["neg:0", "relu:0"])
+        ]
+        nodes = [ge_op("neg", "Neg", ["a:0"]), ge_op("relu", "Relu", ["a:0"])]
+        return ge_graph(argument("a", 1), *nodes, *returns, name=name)
+
+    inputs = [ge_data("p", [], bool), ge_data("x", [3], index=1)]
+    node = ge_op("node", "If", ["p:0", "x:0"], 2, subgraphs=["yes", "no"])
+    branches = [branch("yes"), branch("no")]
+    model = ge_model(*inputs, node, ge_output("node:0", "node:1"), subgraphs=branches)
+    actual = run_onnx(ge_to_onnx(model, tmp_path, *flags), [scalar(True, bool), X])
+    assert_same(actual, [np.maximum(X, 0), -X])
+
+
 @pytest.mark.parametrize(("start", "expected"), [(1, 128), (100, 100)])
 def test_ge_while_tests_before_each_pass(start, expected, tmp_path):
     # These subgraphs have only `index`, as GE's API leaves them.
