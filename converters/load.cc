@@ -7,7 +7,7 @@
 #include "graphport/converters/ge_view/reader.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/mapped_file.h"
-#include "graphport/converters/model_io.h"
+#include "graphport/converters/load_bytes.h"
 #include "graphport/converters/onnx/importer.h"
 #include "graphport/ir/verifier.h"
 
@@ -15,6 +15,11 @@ namespace graphport {
 
 absl::StatusOr<Model> Load(const std::filesystem::path& path, const LoadOptions& options) {
   ABSL_ASSIGN_OR_RETURN(MappedFile file, MapFile(path));
+  return LoadBytes(std::move(file), path, options);
+}
+
+absl::StatusOr<Model> LoadBytes(MappedFile file, const std::filesystem::path& path,
+                                const LoadOptions& options) {
   absl::StatusOr<DetectedDocument> input = ReadDocument(file.bytes);
   if (!input.ok()) return InFile(path, input.status());
   if (input->family == Family::kOnnx && ge_view::IsView(input->document)) {

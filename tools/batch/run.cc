@@ -251,8 +251,11 @@ absl::StatusOr<std::vector<Record>> Run(absl::Span<const Job> jobs, const Option
     if (file.is_stream()) report.emplace(std::move(file));
   }
   Scheduler scheduler(jobs, options, run_options);
-  absl::StatusOr<std::vector<Record>> records = scheduler.Run();
-  if (has_earlier_run || scheduler.has_lost_worker()) RemoveLeftovers(options.output_folder);
+  absl::StatusOr<std::vector<Record>> records =
+      run_options.run_elsewhere ? run_options.run_elsewhere(jobs) : scheduler.Run();
+  if (has_earlier_run || run_options.run_elsewhere || scheduler.has_lost_worker()) {
+    RemoveLeftovers(options.output_folder);
+  }
   if (records.ok() && has_report) {
     ABSL_ASSIGN_OR_RETURN(const Descriptor lock, BeginWriting(options.output_folder));
     ABSL_ASSIGN_OR_RETURN(OutputFile file,

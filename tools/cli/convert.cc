@@ -26,18 +26,6 @@ void PrintTimes(const std::vector<PassResult>& passes) {
   }
 }
 
-void PrintNotes(const ConvertReport& report) {
-  if (!report.translation.refusals.empty()) {
-    std::cerr << "graphport: these nodes were carried, not translated:\n"
-              << ToText(report.translation.refusals) << "\n";
-  }
-  if (const size_t count = report.weights_made_inputs; count != 0) {
-    std::cerr << "graphport: " << count
-              << (count == 1 ? " absent weight became a graph input\n"
-                             : " absent weights became graph inputs\n");
-  }
-}
-
 absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
   ABSL_RETURN_IF_ERROR(arguments.Finish());
   const auto verify = [&](const Model& original, const Model& converted) -> absl::Status {
@@ -56,7 +44,7 @@ absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
   }
   ABSL_RETURN_IF_ERROR(report.status());
   if (arguments.times_passes) PrintTimes(report->passes);
-  PrintNotes(*report);
+  for (const std::string& note : ToNotes(*report)) std::cerr << "graphport: " << note << "\n";
   return kSuccess;
 }
 

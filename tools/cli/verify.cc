@@ -6,7 +6,6 @@
 #include "graphport/converters/model_io.h"
 #include "graphport/converters/ops/input_shapes.h"
 #include "graphport/tools/cli/command.h"
-#include "graphport/tools/cli/json.h"
 #include "graphport/tools/cli/verify_options.h"
 
 namespace graphport::cli {
@@ -20,32 +19,6 @@ struct Arguments {
   bool json = false;
 };
 
-Json ToJson(const runtime::VerifyReport& report) {
-  const auto problem = [](const std::string& text) {
-    return text.empty() ? Json() : JsonText(text);
-  };
-  Json json = {{"match", report.matches()},
-               {"problem", problem(report.problem)},
-               {"notes", Json::array()},
-               {"inputs", Json::array()},
-               {"outputs", Json::array()}};
-  for (const std::string& note : report.notes) json["notes"].push_back(JsonText(note));
-  for (const auto& [name, type] : report.inputs)
-    json["inputs"].push_back({{"name", JsonText(name)}, {"type", type}});
-  for (const runtime::Comparison& output : report.outputs) {
-    json["outputs"].push_back({{"name", JsonText(output.name)},
-                               {"type", output.type},
-                               {"match", output.matches()},
-                               {"problem", problem(output.problem)},
-                               {"max_error", output.max_error},
-                               {"atol", output.absolute_tolerance},
-                               {"rtol", output.relative_tolerance},
-                               {"elements", output.element_count},
-                               {"mismatches", output.mismatch_count}});
-  }
-  return json;
-}
-
 absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(arguments.options.input_shapes, ParseInputShapes(arguments.input_shapes));
   ABSL_ASSIGN_OR_RETURN(Model reference, Load(arguments.reference));
@@ -53,11 +26,7 @@ absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const runtime::VerifyReport report,
                         runtime::Verify({arguments.reference, std::move(reference)},
                                         {arguments.other, std::move(other)}, arguments.options));
-  if (arguments.json) {
-    Print(ToJson(report));
-  } else {
-    std::cout << ToText(report);
-  }
+  std::cout << (arguments.json ? ToJson(report) : ToText(report));
   return report.matches() ? kSuccess : kAnswerIsNo;
 }
 

@@ -105,4 +105,24 @@ absl::StatusOr<ConvertReport> Convert(const std::filesystem::path& input,
   return report;
 }
 
+absl::StatusOr<ConvertReport> ConvertModel(Model& model, Family target,
+                                           const ConvertOptions& options) {
+  Pipeline pipeline(options, target);
+  ABSL_RETURN_IF_ERROR(pipeline.FindPasses());
+  return pipeline.Run(model);
+}
+
+std::vector<std::string> ToNotes(const ConvertReport& report) {
+  std::vector<std::string> notes;
+  if (!report.translation.refusals.empty()) {
+    notes.push_back("these nodes were carried, not translated:\n" +
+                    ToText(report.translation.refusals));
+  }
+  if (const size_t count = report.weights_made_inputs; count != 0) {
+    notes.push_back(absl::StrCat(count, count == 1 ? " absent weight became a graph input"
+                                                   : " absent weights became graph inputs"));
+  }
+  return notes;
+}
+
 }  // namespace graphport

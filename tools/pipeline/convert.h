@@ -39,4 +39,11 @@ absl::StatusOr<ConvertReport> Convert(const std::filesystem::path& input,
                                       const std::filesystem::path& output,
                                       const ConvertOptions& options = {});
 
+// What Convert does between loading and saving. After an error the model may be half changed.
+absl::StatusOr<ConvertReport> ConvertModel(Model& model, Family target,
+                                           const ConvertOptions& options = {});
+
+// What the user should know of a conversion that succeeded.
+std::vector<std::string> ToNotes(const ConvertReport& report);
+
 }  // namespace graphport

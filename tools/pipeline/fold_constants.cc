@@ -8,10 +8,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status_macros.h"
+#include "graphport/converters/onnx/constants.h"
 #include "graphport/converters/onnx/fields.h"
 #include "graphport/converters/onnx/header.h"
 #include "graphport/converters/ops/value.h"
-#include "graphport/converters/wire/reader.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/passes/cleanup/effects.h"
 #include "graphport/passes/cleanup/replace_value.h"
@@ -206,29 +206,14 @@ class Round {
     return true;
   }
 
-  // Before IR version 4, each initializer is also an input, which a subgraph cannot add.
-  ValueId AddConstant(Graph& graph, const Tensor* tensor, std::string_view name) {
-    const bool is_old =
-        wire::FindField(model_.rest.For(Family::kOnnx), onnx_io::ModelField::kIrVersion).AsInt() <
-        4;
-    const bool is_operator = is_old && &graph != &model_.root();
-    const NodeId id = graph.AddNode({.type = is_operator ? "Constant" : kOnnxInitializer,
-                                     .output_count = 1,
-                                     .attributes = graph.pool().With({}, kValue, tensor),
-                                     .role = is_operator ? Role::kOperator : Role::kConstant});
-    if (is_old && !is_operator) graph.header().listed_inputs.push_back(id);
-    graph.SetType(ValueId{id, 0}, tensor->type);
-    graph.Rename(ValueId{id, 0}, name);
-    return {id, 0};
-  }
-
   void Apply(const Fold& fold) {
     Graph& graph = *fold.graph;
     const Node& node = graph.node(fold.id);
     for (uint32_t i = 0; i < node.outputs.size(); ++i) {
       if (!node.outputs[i].used()) continue;
       const Tensor* const tensor = CopyOf(*fold.computation.outputs[i]->tensor, model_.pool());
-      ReplaceValue(graph, {fold.id, i}, AddConstant(graph, tensor, node.outputs[i].name));
+      ReplaceValue(graph, {fold.id, i},
+                   onnx_io::AddConstant(model_, graph, tensor, node.outputs[i].name));
     }
     std::vector<NodeId> sources;
     for (const Input& input : node.inputs) sources.push_back(input.source.node);
@@ -248,7 +233,8 @@ class Round {
       }
       const Type* const scalar = graph.pool().TensorType(list->type->element, Shape());
       const Tensor* const limit = graph.pool().NewTensor(scalar, list->payload);
-      graph.Connect(AddConstant(graph, limit, graph.output(source).name), {range, i});
+      graph.Connect(onnx_io::AddConstant(model_, graph, limit, graph.output(source).name),
+                    {range, i});
       EraseIfUnusedConstant(graph, source.node);
       changed = true;
     }

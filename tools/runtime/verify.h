@@ -42,5 +42,6 @@ absl::StatusOr<VerifyReport> Verify(LabelledModel reference, LabelledModel other
                                     const VerifyOptions& options = {});
 
 std::string ToText(const VerifyReport& report);
+std::string ToJson(const VerifyReport& report);
 
 }  // namespace graphport::runtime

@@ -24,7 +24,25 @@ absl::StatusOr<std::vector<fs::path>> SaveAndList(std::vector<Part> parts, const
   return files;
 }
 
+absl::StatusOr<std::vector<Part>> SplitFor(Format format, Model model, const Policy& policy,
+                                           PartForm form) {
+  if (format == Format::kGeOnnx) {
+    return absl::InvalidArgumentError("parts in GE's ONNX-shaped view could not be merged");
+  }
+  ABSL_RETURN_IF_ERROR(MoveRecordFromMetadata(model));
+  ABSL_RETURN_IF_ERROR(RaiseAndTranslate(model, FamilyOf(format)).status());
+  return Split(std::move(model), policy, form);
+}
+
 }  // namespace
+
+absl::StatusOr<std::vector<fs::path>> SplitModel(Model model, const fs::path& folder,
+                                                 const Policy& policy, PartForm form,
+                                                 const SaveOptions& options) {
+  const Format format = options.format.value_or(FormatOf(model.family(), /*is_binary=*/true));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Part> parts, SplitFor(format, std::move(model), policy, form));
+  return SaveAndList(std::move(parts), folder, format, options.weights);
+}
 
 absl::StatusOr<std::vector<fs::path>> SplitFile(const fs::path& input, const fs::path& folder,
                                                 const Policy& policy, PartForm form,
@@ -32,9 +50,7 @@ absl::StatusOr<std::vector<fs::path>> SplitFile(const fs::path& input, const fs:
   Format format{};
   ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.format = &format}));
   format = options.format.value_or(format);
-  ABSL_RETURN_IF_ERROR(InFile(input, MoveRecordFromMetadata(model)));
-  ABSL_RETURN_IF_ERROR(InFile(input, RaiseAndTranslate(model, FamilyOf(format)).status()));
-  absl::StatusOr<std::vector<Part>> parts = Split(std::move(model), policy, form);
+  absl::StatusOr<std::vector<Part>> parts = SplitFor(format, std::move(model), policy, form);
   if (!parts.ok()) return InFile(input, parts.status());
   return SaveAndList(*std::move(parts), folder, format, options.weights);
 }
@@ -50,7 +66,7 @@ absl::StatusOr<std::vector<fs::path>> SplitPartitionedFiles(const std::vector<fs
   }
   ABSL_ASSIGN_OR_RETURN(parts, MakePartitionRunnable(std::move(parts)));
   format = options.format.value_or(format);
-  if (FamilyOf(format) != Family::kGe)
+  if (format != Format::kGeText && format != Format::kAir)
     return absl::InvalidArgumentError(
         "parts that GE has cut can be written only as ge-text or air");
   return SaveAndList(std::move(parts), folder, format, options.weights);

@@ -12,7 +12,11 @@
 namespace graphport::tuning {
 
 // The parts have the input's format unless `options` name one; another family is translated first.
-// Both return the parts' files, in an order in which they can run.
+// Each returns the parts' files, in an order in which they can run. A model in memory is binary.
+absl::StatusOr<std::vector<std::filesystem::path>> SplitModel(Model model,
+                                                              const std::filesystem::path& folder,
+                                                              const Policy& policy, PartForm form,
+                                                              const SaveOptions& options = {});
 absl::StatusOr<std::vector<std::filesystem::path>> SplitFile(const std::filesystem::path& input,
                                                              const std::filesystem::path& folder,
                                                              const Policy& policy, PartForm form,
