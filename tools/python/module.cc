@@ -1,0 +1,45 @@
+#include "graphport/converters/version.h"
+#include "graphport/tools/python/support.h"
+
+namespace graphport::python {
+namespace {
+
+// nanobind's own translator would fail on a message that is not UTF-8.
+template <typename Exception>
+nb::handle AddException(nb::module_& module, const char* name, const char* doc, nb::handle base) {
+  const nb::handle type = PyErr_NewExceptionWithDoc((std::string("graphport.") + name).c_str(), doc,
+                                                    base.ptr(), nullptr);
+  module.attr(name) = type;
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* python_type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Exception& error) {
+          const std::string_view message = error.what();
+          const nb::object text = nb::steal(
+              PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+          PyErr_SetObject(static_cast<PyObject*>(python_type), text.ptr());
+        }
+      },
+      type.ptr());
+  return type;
+}
+
+void Bind(nb::module_& module) {
+  module.attr("__version__") = ToStr(Version());
+  const nb::handle error = AddException<Error>(
+      module, "Error", "A failure, with the command line's message.", PyExc_Exception);
+  AddException<StaleHandle>(module, "StaleHandleError",
+                            "The node or graph has been removed from its model.", error);
+  BindTypes(module);
+  BindGraphs(module);
+  BindConversion(module);
+  BindInspection(module);
+  BindBatches(module);
+}
+
+}  // namespace
+}  // namespace graphport::python
+
+// NOLINTNEXTLINE: nanobind's macro.
+NB_MODULE(_core, module) { graphport::python::Bind(module); }
