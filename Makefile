@@ -4,6 +4,9 @@
 #   make test               run every test
 #   make test-debug         the same under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-real          download real models, and take them through GE and back
+#   make test-install       install in the two ways that compile everything again
+#   make package            pack the program and its libraries into an archive under build/
+#   make wheel              build the Python package into build/
 #   make lint [FILES=...]   run the linters
 #   make format [FILES=...] format the code in place
 #   make bench [ARGS=...]   measure speed and heap beside the peers; ARGS=--help lists the options
@@ -12,17 +15,29 @@ BUILD := cmake/setup.sh build
 RUN := cmake/setup.sh run
 JOBS ?= $(shell cores=$$(nproc); echo $$((cores > 2 ? cores : 2)))
 
-.PHONY: build test test-debug test-real lint format bench
+.PHONY: build test test-debug test-real test-install package wheel lint format bench
 
 build:
 	@$(BUILD) release graphport
 
 test: PRESET := release
 test-debug: PRESET := debug
+# Python cannot load a sanitized module, and only the release build is installed.
+test-debug: SKIPPED := --ignore tests/tools/python --ignore tests/install
 test test-debug:
 	@$(BUILD) $(PRESET)
 	@$(RUN) ctest --preset $(PRESET) --parallel $(JOBS) --no-tests=error
-	@GRAPHPORT="$$PWD/build/$(PRESET)/bin/graphport" $(RUN) pytest tests --numprocesses $(JOBS)
+	@GRAPHPORT="$$PWD/build/$(PRESET)/bin/graphport" $(RUN) pytest tests --numprocesses $(JOBS) $(SKIPPED)
+
+test-install:
+	@$(BUILD) release
+	@$(RUN) pytest tests/install -m compiles_everything
+
+package: build
+	@$(RUN) python cmake/package.py build/release/bin/graphport build
+
+wheel:
+	@$(RUN) pip wheel --quiet --no-build-isolation --no-deps --wheel-dir build .
 
 REAL := $(CURDIR)/build/real_models
 test-real:

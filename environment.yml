@@ -9,6 +9,7 @@ dependencies:
   - ninja
   - ccache
   - mold
+  - patchelf
   # Libraries
   - libonnx=1.22
   - libprotobuf
@@ -18,7 +19,6 @@ dependencies:
   - re2
   - xxhash
   - onnxruntime-cpp=*=*cpu*
-  - indicators
   - graphviz
   # The Python package
   - nanobind
