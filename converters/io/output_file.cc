@@ -131,14 +131,16 @@ absl::Status OutputFile::Write(absl::Span<const std::string_view> pieces) {
 absl::Status OutputFile::Commit() {
   if (!is_stream_ && temporary_.empty()) {
     const std::string open_file = absl::StrCat("/proc/self/fd/", file_.number());
-    const fs::path name = TemporaryNameBeside(path_);
-    if (linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-      return FileError(path_, "write");
-    }
+    const auto link_as = [&](const fs::path& name) {
+      return linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    // A new file needs no temporary name, which a kill would leave behind.
+    const fs::path name = link_as(path_) ? path_ : TemporaryNameBeside(path_);
+    if (name != path_ && !link_as(name)) return FileError(path_, "write");
     temporary_ = name;
   }
   if (!file_.Close()) return FileError(path_, "write");
-  if (!is_stream_ && rename(temporary_.c_str(), path_.c_str()) != 0) {
+  if (!is_stream_ && temporary_ != path_ && rename(temporary_.c_str(), path_.c_str()) != 0) {
     return FileError(path_, "write");
   }
   temporary_.clear();
