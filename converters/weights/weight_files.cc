@@ -166,6 +166,12 @@ std::vector<fs::path> WeightFiles::ReplacedSets() const {
   std::vector<fs::path> sets;
   std::error_code error;
   if (!is_regular_file(symlink_status(model_path_, error))) return sets;
+  // To list the folder for each of many small models would take quadratic time.
+  constexpr uintmax_t kLargestSearched = 16 << 20;
+  if (file_size(model_path_, error) <= kLargestSearched && !Mentions(model_path_, kOnnxSuffix) &&
+      !Mentions(model_path_, kGeFolder)) {
+    return sets;
+  }
   const fs::path folder = model_path_.parent_path();
   for (const auto& [below, suffix] :
        {std::pair(std::string_view("."), kOnnxSuffix), {kGeFolder, ""}}) {
