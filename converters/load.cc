@@ -34,10 +34,7 @@ absl::StatusOr<Model> LoadBytes(MappedFile file, const std::filesystem::path& pa
   model.pool().Keep(input->document.storage);
   if (input->is_binary) model.pool().Keep(file.owner);
   file = {};
-  WeightReader weights(
-      path.parent_path(),
-      options.allow_missing_weights ? MissingWeights::kAbsent : MissingWeights::kRefuse,
-      model.pool());
+  WeightReader weights(path.parent_path(), options, model.pool());
   Findings findings;
   if (input->family == Family::kGe) {
     ge_io::Import(input->document, weights, model, findings);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,11 +15,14 @@
 
 namespace graphport {
 
-// What a loaded file is, in words for people.
+// What a loaded file is.
 struct FileDescription {
   std::string kind;                // Such as "GE text" or "compiled .om model".
   std::vector<std::string> notes;  // What such a file could not hold, or was left unread.
+  int view_level = 0;              // From 1 to 3 for GE's ONNX-shaped view.
 };
+
+using FileListener = std::function<void(const std::filesystem::path&)>;
 
 struct LoadOptions {
   // Whether a weight whose file is missing is merely absent.
@@ -29,10 +33,12 @@ struct LoadOptions {
   // If set, gets the format that the file has, or the nearest one that can be written.
   Format* format = nullptr;
   FileDescription* description = nullptr;
+  // If set, hears of each weight file before it is looked for, and perhaps more than once.
+  FileListener on_weight_file;
 };
 
 // Whether the file starts like a model or a dump, even one that Load would refuse. False for
-// weights, notes and other files that lie beside models. It reads only the start.
+// weights, notes and other files that lie beside models.
 absl::StatusOr<bool> LooksLikeModel(const std::filesystem::path& path);
 
 // Recognises the format by content. The model refers to the file and to its weight files, which
@@ -48,6 +54,7 @@ enum class WeightPlacement : uint8_t {
 struct SaveOptions {
   std::optional<Format> format;  // By default, from the name.
   WeightPlacement weights = WeightPlacement::kAuto;
+  FileListener on_output;  // If set, hears of each file once all of them are written.
 };
 
 // Nodes of the other family are carried, and Load restores them. After a failure or a kill, `path`

@@ -104,7 +104,12 @@ absl::Status Save(Model model, const std::filesystem::path& path, const SaveOpti
         path, absl::InvalidArgumentError("a pipe or device cannot have weight files beside it"));
   }
   ABSL_RETURN_IF_ERROR(Write(encoded->document, format, path, file));
-  return encoded->files.Commit([&] { return file.Commit(); });
+  ABSL_RETURN_IF_ERROR(encoded->files.Commit([&] { return file.Commit(); }));
+  if (options.on_output) {
+    for (const std::filesystem::path& weights : encoded->files.paths()) options.on_output(weights);
+    options.on_output(path);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace graphport

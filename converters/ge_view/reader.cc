@@ -87,7 +87,8 @@ int LevelOf(const std::vector<NodeReader>& readers) {
 }
 
 FileDescription Describe(int level) {
-  FileDescription description{absl::StrCat("GE ONNX-shaped view, level ", level)};
+  FileDescription description{.kind = absl::StrCat("GE ONNX-shaped view, level ", level),
+                              .view_level = level};
   std::vector<std::string>& notes = description.notes;
   if (level == 3) {
     notes.emplace_back("level 3 has no attributes, descriptors or weights");

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "graphport/converters/io/file_error.h"
-#include "graphport/converters/io/file_log.h"
 
 namespace graphport {
 namespace {
@@ -144,7 +143,6 @@ absl::Status OutputFile::Commit() {
     return FileError(path_, "write");
   }
   temporary_.clear();
-  FileLog::NoteOutput(path_);
   return absl::OkStatus();
 }
 

@@ -144,6 +144,13 @@ void WeightFiles::CollectForGe(Model& model, WeightsToMove which) {
   }
 }
 
+std::vector<fs::path> WeightFiles::paths() const {
+  std::vector<fs::path> paths;
+  paths.reserve(files_.size());
+  for (const File& file : files_) paths.push_back(model_path_.parent_path() / file.path);
+  return paths;
+}
+
 std::string WeightFiles::Digest() const {
   constexpr size_t kBlock = 8 << 20;
   std::vector<std::string_view> blocks;

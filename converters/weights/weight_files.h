@@ -35,6 +35,7 @@ class WeightFiles {
   WeightFiles(Model& model, WeightsToMove which, const std::filesystem::path& model_path);
 
   bool empty() const { return files_.empty(); }
+  std::vector<std::filesystem::path> paths() const;
 
   // Null if the tensor stays inline.
   const WeightLocation* Find(const Tensor* tensor) const {

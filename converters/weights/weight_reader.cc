@@ -4,8 +4,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "graphport/converters/io/file_log.h"
 #include "graphport/converters/io/mapped_file.h"
+#include "graphport/converters/model_io.h"
 #include "graphport/ir/finding.h"
 
 namespace graphport {
@@ -22,7 +22,7 @@ bool StaysInside(std::string_view location) {
 bool WeightReader::Exists(std::string_view location) const {
   if (!StaysInside(location)) return false;
   const std::filesystem::path path = folder_ / location;
-  FileLog::NoteWeightFile(path);
+  if (options_.on_weight_file) options_.on_weight_file(path);
   std::error_code error;
   return is_regular_file(path, error);
 }
@@ -36,7 +36,7 @@ absl::StatusOr<Payload> WeightReader::Read(const WeightReference& reference) {
   if (file == files_.end()) {
     if (!StaysInside(reference.location)) return error("is outside the model's folder");
     if (!Exists(reference.location)) {
-      if (missing_ == MissingWeights::kAbsent) return Payload();
+      if (options_.allow_missing_weights) return Payload();
       return error("is missing from the model's folder (--weights strip converts without it)");
     }
     ABSL_ASSIGN_OR_RETURN(MappedFile mapped, MapFile(folder_ / reference.location));

@@ -14,7 +14,7 @@
 
 namespace graphport {
 
-enum class MissingWeights : uint8_t { kRefuse, kAbsent };
+struct LoadOptions;
 
 struct WeightReference {
   std::string_view location;
@@ -26,8 +26,8 @@ class WeightReader {
  public:
   // `folder` is that of the model's path as given, even if the model is a symbolic link. The files
   // stay mapped while `arena` lives.
-  WeightReader(std::filesystem::path folder, MissingWeights missing, Arena& arena)
-      : folder_(std::move(folder)), missing_(missing), arena_(arena) {}
+  WeightReader(std::filesystem::path folder, const LoadOptions& options, Arena& arena)
+      : folder_(std::move(folder)), options_(options), arena_(arena) {}
 
   // Refuses a location that is absolute or has a `..` in it.
   absl::StatusOr<Payload> Read(const WeightReference& reference);
@@ -40,7 +40,7 @@ class WeightReader {
   bool Exists(std::string_view location) const;
 
   std::filesystem::path folder_;
-  MissingWeights missing_;
+  const LoadOptions& options_;
   Arena& arena_;
   absl::flat_hash_map<std::string, std::string_view> files_;
 };

@@ -11,7 +11,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "graphport/converters/io/file_error.h"
-#include "graphport/converters/io/file_log.h"
 #include "graphport/tools/batch/receipt.h"
 #include "graphport/tools/batch/state_folder.h"
 
@@ -30,9 +29,6 @@ absl::Status CreateFolder(const fs::path& folder) {
 
 absl::Status Verify(const Job& job, const Model& original, const Model& converted,
                     const runtime::VerifyOptions& options) {
-  // Its scratch files are no outputs of ours.
-  const auto ignore = [](const fs::path&) {};
-  const FileLog log(ignore, ignore);
   ABSL_ASSIGN_OR_RETURN(const runtime::VerifyReport report,
                         runtime::Verify({job.input, original}, {job.output, converted}, options));
   if (report.matches()) return absl::OkStatus();
@@ -57,8 +53,8 @@ absl::StatusOr<ConvertReport> ConvertAndLog(const Job& job, const Options& optio
   }
   const fs::path output = options.output_folder / job.output;
   ABSL_RETURN_IF_ERROR(CreateFolder(output.parent_path()));
-  const FileLog log([&](const fs::path& path) { receipt.AddSource(path); },
-                    [&](const fs::path& path) { receipt.AddOutput(path); });
+  convert.on_weight_file = [&](const fs::path& path) { receipt.AddSource(path); };
+  convert.save.on_output = [&](const fs::path& path) { receipt.AddOutput(path); };
   return Convert(job.input, output, convert);
 }
 

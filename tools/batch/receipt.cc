@@ -151,10 +151,10 @@ std::string SettingsDigest(const Options& options) {
     for (const auto& value : values) add(value);
   };
   // These bindings stop compiling when an option is added.
-  const auto& [groups, passes, dump_folder, translate, save, strip_weights, check] =
+  const auto& [groups, passes, dump_folder, translate, save, strip_weights, on_weight_file, check] =
       options.convert;
   const auto& [mode, input_shapes, opset] = translate;
-  const auto& [format, weights] = save;
+  const auto& [format, weights, on_output] = save;
   add(Version());
   add_all(groups);
   add_all(passes);

@@ -92,7 +92,7 @@ absl::StatusOr<CheckReport> CheckModel(const std::filesystem::path& path) {
     sound = others.empty();
     std::ranges::remove_copy_if(others, std::back_inserter(findings), IsOfWeightFile);
   }
-  return RunChecks(model, std::move(findings), sound, absl::StrContains(file.kind, "ONNX-shaped"));
+  return RunChecks(model, std::move(findings), sound, file.view_level != 0);
 }
 
 }  // namespace graphport

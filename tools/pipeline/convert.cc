@@ -17,13 +17,14 @@
 namespace graphport {
 namespace {
 
-absl::Status Dump(Model model, const std::filesystem::path& folder, int step,
-                  std::string_view name) {
+absl::Status Dump(Model model, const ConvertOptions& options, int step, std::string_view name) {
+  const std::filesystem::path& folder = options.dump_folder;
   std::error_code error;
   create_directories(folder, error);
   const std::string_view extension = model.family() == Family::kGe ? "txt" : "textproto";
   StripWeights(model);
-  return Save(std::move(model), folder / absl::StrFormat("%02d_%s.%s", step, name, extension));
+  return Save(std::move(model), folder / absl::StrFormat("%02d_%s.%s", step, name, extension),
+              {.on_output = options.save.on_output});
 }
 
 class Pipeline {
@@ -55,7 +56,7 @@ class Pipeline {
     int step = 0;
     const auto dump = [&](const PassResult& result, const Model& after) {
       return options_.dump_folder.empty() ? absl::OkStatus()
-                                          : Dump(after, options_.dump_folder, ++step, result.name);
+                                          : Dump(after, options_, ++step, result.name);
     };
     ABSL_ASSIGN_OR_RETURN(report_.passes, RunPasses(model, passes_, dump));
     if (std::ranges::count(options_.passes, kTranslateStep) == 0) {
@@ -94,7 +95,8 @@ absl::StatusOr<ConvertReport> Convert(const std::filesystem::path& input,
                         options.save.format ? *options.save.format : FormatOfName(output));
   Pipeline pipeline(options, FamilyOf(format));
   ABSL_RETURN_IF_ERROR(pipeline.FindPasses());
-  ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.allow_missing_weights = options.strip_weights}));
+  ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.allow_missing_weights = options.strip_weights,
+                                                  .on_weight_file = options.on_weight_file}));
   const std::optional<Model> original = options.check ? std::optional(model) : std::nullopt;
   absl::StatusOr<ConvertReport> report = pipeline.Run(model);
   if (!report.ok()) return WithBlockers(InFile(input, report.status()), pipeline.blockers());

@@ -25,6 +25,7 @@ struct ConvertOptions {
   SaveOptions save;
   // Leaves the weights out, so their files need not exist; see StripWeights.
   bool strip_weights = false;
+  FileListener on_weight_file;  // See LoadOptions.
   // If set, sees the model before and after, and nothing is written unless it returns OK.
   std::function<absl::Status(const Model& original, const Model& converted)> check;
 };

@@ -24,7 +24,7 @@ std::set<std::string> ProblemsOf(const LoadedFile& file) {
   return problems;
 }
 
-bool IsView(const LoadedFile& file) { return file.description.kind.starts_with("GE ONNX-shaped"); }
+bool IsView(const LoadedFile& file) { return file.description.view_level != 0; }
 
 DiffReport DiffOfAnyKinds(const LoadedFile& a, const LoadedFile& b, DiffOptions options) {
   if (!a.findings.empty() || !b.findings.empty()) return Diff(a, b, options);
@@ -36,7 +36,7 @@ DiffReport DiffOfAnyKinds(const LoadedFile& a, const LoadedFile& b, DiffOptions 
     return backward.same() || backward.nodes.size() < forward.nodes.size() ? backward : forward;
   }
   if (IsView(a) == IsView(b) || options.all) return Diff(a, b, options);
-  options.as_level_2 = (IsView(a) ? a : b).description.kind.ends_with("level 2");
+  options.as_level_2 = (IsView(a) ? a : b).description.view_level == 2;
   return DiffAsViews(a.model, b.model, IsView(a) ? kB : kA, options);
 }
 
