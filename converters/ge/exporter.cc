@@ -12,6 +12,7 @@
 #include "graphport/converters/ge/fields.h"
 #include "graphport/converters/io/parallel.h"
 #include "graphport/converters/mapping/batches.h"
+#include "graphport/converters/mapping/node_checks.h"
 #include "graphport/converters/mapping/rest.h"
 #include "graphport/ir/finding.h"
 
@@ -116,14 +117,10 @@ absl::Status CheckAttributes(const Graph& graph, NodeId id, Attributes attribute
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Writer>> WriteGraph(const Graph& graph,
-                                               std::deque<OpEncoder>& encoders) {
+// `encoder_of` gives the encoder for a worker.
+std::vector<Writer> WriteGraph(const Graph& graph, absl::FunctionRef<OpEncoder&(int)> encoder_of) {
   const GraphHeader& header = graph.header();
   const std::vector<NodeId> nodes = graph.nodes();
-  ABSL_RETURN_IF_ERROR(CheckAttributes(graph, kNoNode, header.attributes));
-  for (const NodeId id : nodes) {
-    ABSL_RETURN_IF_ERROR(CheckAttributes(graph, id, graph.node(id).attributes));
-  }
   std::vector<Writer> runs;
   Writer out;
   FieldMerger fields(out, header.rest);
@@ -141,25 +138,49 @@ absl::StatusOr<std::vector<Writer>> WriteGraph(const Graph& graph,
   }
   runs.push_back(std::exchange(out, Writer()));
   EncodeInBatches(nodes.size(), runs, [&](size_t index, int worker, Writer& run) {
-    run.Message(GraphField::kOp, [&] { encoders[worker].WriteOp(run, graph, nodes[index]); });
+    run.Message(GraphField::kOp, [&] { encoder_of(worker).WriteOp(run, graph, nodes[index]); });
   });
   fields.Before(GraphField::kAttr);
-  encoders[0].WriteAttributes(out, GraphField::kAttr, header.attributes);
+  encoder_of(0).WriteAttributes(out, GraphField::kAttr, header.attributes);
   fields.Finish();
   runs.push_back(std::move(out));
   return runs;
 }
 
+// The cores share each large graph. Small ones, which make a single batch, go to them in groups.
+std::vector<std::vector<Writer>> WriteGraphs(const Model& model, std::deque<OpEncoder>& encoders) {
+  constexpr size_t kGroupSize = 64;
+  const std::vector<GraphId> ids = model.graphs();
+  std::vector<std::vector<Writer>> graphs(ids.size());
+  const auto is_small = [&](size_t i) {
+    return model.graph(ids[i]).node_count() <= kNodesPerBatch;
+  };
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (is_small(i)) continue;
+    graphs[i] =
+        WriteGraph(model.graph(ids[i]), [&](int worker) -> auto& { return encoders[worker]; });
+  }
+  ParallelFor((ids.size() + kGroupSize - 1) / kGroupSize, [&](size_t group, int worker) {
+    for (size_t i = group * kGroupSize; i < std::min(ids.size(), (group + 1) * kGroupSize); ++i) {
+      if (!is_small(i)) continue;
+      graphs[i] = WriteGraph(model.graph(ids[i]), [&](int) -> auto& { return encoders[worker]; });
+    }
+  });
+  return graphs;
+}
+
 }  // namespace
 
 absl::StatusOr<wire::OutputDocument> Export(Model& model, const WeightFiles& files) {
+  ABSL_RETURN_IF_ERROR(CheckEachNode(model, [](const Graph& graph, NodeId id, int /*worker*/) {
+    return CheckAttributes(graph, id,
+                           id == kNoNode ? graph.header().attributes : graph.node(id).attributes);
+  }));
+  ABSL_RETURN_IF_ERROR(CheckAttributes(model.root(), kNoNode, model.attributes));
   std::deque<OpEncoder> encoders;
   for (int i = 0; i < ThreadCount(); ++i) encoders.emplace_back(model, files);
   wire::OutputDocument document;
-  for (const GraphId id : model.graphs()) {
-    ABSL_ASSIGN_OR_RETURN(document.graphs.emplace_back(), WriteGraph(model.graph(id), encoders));
-  }
-  ABSL_RETURN_IF_ERROR(CheckAttributes(model.root(), kNoNode, model.attributes));
+  document.graphs = WriteGraphs(model, encoders);
   FieldMerger fields(document.fields, model.rest.For(Family::kGe));
   fields.Before(ModelField::kAttr);
   encoders[0].WriteAttributes(document.fields, ModelField::kAttr, model.attributes);

@@ -1,11 +1,16 @@
 #include "graphport/converters/ge/utf8_check.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "graphport/converters/io/parallel.h"
+#include "graphport/converters/mapping/node_checks.h"
 #include "graphport/converters/mapping/utf8.h"
 #include "graphport/converters/wire/schema.h"
 #include "graphport/converters/wire/validate.h"
@@ -53,6 +58,8 @@ class Checker {
  private:
   Fault InAttributes(Attributes attributes) {
     for (const Attribute* attribute : attributes) {
+      const size_t place = reinterpret_cast<uintptr_t>(attribute) / sizeof *attribute;
+      if (std::exchange(recent_[place % recent_.size()], attribute) == attribute) continue;
       if (!Passes(*attribute)) return "the attribute " + Quote(AsUtf8(attribute->name));
     }
     return std::nullopt;
@@ -83,6 +90,7 @@ class Checker {
   const wire::MessageSchema& entry_ = *wire::FindMessageSchema("ge.proto.OpDef.AttrEntry");
   const wire::MessageSchema& descriptor_ = *wire::FindMessageSchema("ge.proto.TensorDescriptor");
   absl::flat_hash_set<const Type*> seen_;
+  std::array<const Attribute*, 1024> recent_{};  // Most are shared by many nodes.
 };
 
 absl::Status Refuse(const Graph& graph, NodeId node, std::string_view part) {
@@ -95,24 +103,20 @@ absl::Status Refuse(const Graph& graph, NodeId node, std::string_view part) {
 
 absl::Status CheckUtf8(const Model& model) {
   // An ONNX model rarely has GE nodes, and need not pay for building GE's schema.
-  std::optional<Checker> checker;
-  const auto check = [&]() -> Checker& { return checker ? *checker : checker.emplace(); };
-  if (const Fault fault = model.family() == Family::kGe ? check().InModel(model) : Fault()) {
+  std::vector<std::optional<Checker>> checkers(ThreadCount());
+  const auto checker = [&](int worker) -> Checker& {
+    return checkers[worker] ? *checkers[worker] : checkers[worker].emplace();
+  };
+  if (const Fault fault = model.family() == Family::kGe ? checker(0).InModel(model) : Fault()) {
     return Refuse(model.root(), kNoNode, *fault);
   }
-  for (const GraphId graph_id : model.graphs()) {
-    const Graph& graph = model.graph(graph_id);
-    const bool is_ge = graph.header().family == Family::kGe;
-    if (const Fault fault = is_ge ? check().InHeader(graph) : Fault()) {
-      return Refuse(graph, kNoNode, *fault);
-    }
-    for (const NodeId id : graph.nodes()) {
-      const Node& node = graph.node(id);
-      if (node.family() != Family::kGe) continue;
-      if (const Fault fault = check().InNode(graph, node)) return Refuse(graph, id, *fault);
-    }
-  }
-  return absl::OkStatus();
+  return CheckEachNode(model, [&](const Graph& graph, NodeId id, int worker) {
+    const Family family = id == kNoNode ? graph.header().family : graph.node(id).family();
+    if (family != Family::kGe) return absl::OkStatus();
+    const Fault fault = id == kNoNode ? checker(worker).InHeader(graph)
+                                      : checker(worker).InNode(graph, graph.node(id));
+    return fault ? Refuse(graph, id, *fault) : absl::OkStatus();
+  });
 }
 
 }  // namespace graphport::ge_io

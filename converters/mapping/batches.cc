@@ -9,12 +9,11 @@ namespace graphport {
 
 void EncodeInBatches(size_t count, std::vector<wire::Writer>& runs,
                      absl::FunctionRef<void(size_t, int, wire::Writer&)> encode) {
-  constexpr size_t kBatchSize = 1024;
   constexpr size_t kRunSize = 96 << 10;
-  std::vector<std::vector<wire::Writer>> batches((count + kBatchSize - 1) / kBatchSize);
+  std::vector<std::vector<wire::Writer>> batches((count + kNodesPerBatch - 1) / kNodesPerBatch);
   ParallelFor(batches.size(), [&](size_t batch, int worker) {
-    const size_t end = std::min(count, (batch + 1) * kBatchSize);
-    for (size_t index = batch * kBatchSize; index < end;) {
+    const size_t end = std::min(count, (batch + 1) * kNodesPerBatch);
+    for (size_t index = batch * kNodesPerBatch; index < end;) {
       wire::Writer& writer = batches[batch].emplace_back();
       while (index < end && writer.size() < kRunSize) encode(index++, worker, writer);
       writer.ShrinkToFit();

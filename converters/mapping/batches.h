@@ -8,6 +8,9 @@
 
 namespace graphport {
 
+// So many items or fewer are encoded on the calling thread.
+inline constexpr size_t kNodesPerBatch = 1024;
+
 // Calls `encode(index, worker, writer)` for each index below `count`, and appends the writers to
 // `runs` in order. Each holds a modest amount, unless a single item is large.
 void EncodeInBatches(size_t count, std::vector<wire::Writer>& runs,
