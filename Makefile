@@ -10,6 +10,7 @@
 #   make lint [FILES=...]   run the linters
 #   make format [FILES=...] format the code in place
 #   make bench [ARGS=...]   measure speed and heap beside the peers; ARGS=--help lists the options
+#   make bench SCRIPT=...   run another script of bench/; see docs/performance.md
 
 BUILD := cmake/setup.sh build
 RUN := cmake/setup.sh run
@@ -55,6 +56,7 @@ lint:
 format:
 	@$(RUN) .ci/lint --format $(FILES)
 
+SCRIPT := compare
 bench:
-	@$(BUILD) release graphport text_format_peer
-	@$(RUN) python bench/compare.py $(ARGS)
+	@$(BUILD) release graphport graphport_python text_format_peer schema_peer
+	@$(RUN) python bench/$(SCRIPT).py $(ARGS)

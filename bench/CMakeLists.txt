@@ -2,6 +2,10 @@ add_executable(text_format_peer peers/text_format_peer.cc)
 graphport_configure(text_format_peer)
 target_link_libraries(text_format_peer PRIVATE graphport_ge_proto)
 
+add_executable(schema_peer peers/schema_peer.cc)
+graphport_configure(schema_peer)
+target_link_libraries(schema_peer PRIVATE ONNX::onnx)
+
 find_package(benchmark CONFIG REQUIRED)
 add_executable(library_bench library_bench.cc)
 graphport_configure(library_bench)

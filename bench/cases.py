@@ -50,7 +50,7 @@ def _ge_structure(year: int, style: Style) -> Case:
         ".txt",
         _TEXT_FORMAT,
         checks.same_bytes,
-        least_speedup=5,
+        least_speedup=10,
         most_heap=lambda file_size: file_size,
     )
 
@@ -72,7 +72,7 @@ CASES = {
         ".onnx",
         _ONNX_IR,
         checks.same_onnx_message,
-        least_speedup=15,
+        least_speedup=30,
     ),
     "onnx-weights": Case(
         "ONNX to ONNX, inline weights",
@@ -80,7 +80,7 @@ CASES = {
         ".onnx",
         _CP,
         checks.same_onnx_message,
-        least_speedup=0.5,
+        least_speedup=0.8,
         most_heap=lambda _: 256 * MB,
     ),
     "air-nodes": Case(

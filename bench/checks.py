@@ -1,6 +1,7 @@
 """Checks that a finished conversion wrote the right thing. Each raises BenchmarkError if not."""
 
 import filecmp
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,14 @@ def same_bytes(job: Job) -> None:
 def same_onnx_message(job: Job) -> None:
     if onnx.load(job.source) != onnx.load(job.target):
         raise BenchmarkError(f"the output is another message than {job.source}")
+
+
+def no_difference(job: Job) -> None:
+    """For a model too large to run. graphport's own `diff` reads all the weights."""
+    if subprocess.run(
+        [job.program[0], "diff", job.source, job.target], capture_output=True
+    ).returncode:
+        raise BenchmarkError(f"graphport diff tells the output from {job.source}")
 
 
 def same_results(job: Job) -> None:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import chart
 from cases import BUILD, CASES, Case
 from processes import MB, BenchmarkError, Job, best_times, smallest_heap
 
@@ -25,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--no-heap", action="store_true", help="skip the search for the heap")
     parser.add_argument("--no-check", action="store_true", help="skip the check of the outputs")
     parser.add_argument("--inputs", action="store_true", help="only generate and list the inputs")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the times")
     parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.cases if name not in CASES]:
@@ -48,7 +50,8 @@ def describe_heap(case: Case, job: Job) -> str:
     return against_target(figure, f"{limit / MB:.0f} MB", heap <= limit or job.fits(limit))
 
 
-def measure(case: Case, source: Path, arguments: argparse.Namespace) -> list[str]:
+def measure(case: Case, source: Path, arguments: argparse.Namespace) -> chart.Pair:
+    """Prints the case's row."""
     with tempfile.TemporaryDirectory(dir=BUILD / "bench") as folder:
         program = [arguments.graphport.resolve(), "convert"]
         ours = Job(program, source, Path(folder, f"ours{case.output_suffix}"))
@@ -58,7 +61,7 @@ def measure(case: Case, source: Path, arguments: argparse.Namespace) -> list[str
             case.check(ours)
         heap = "" if arguments.no_heap else describe_heap(case, ours)
     speedup = peer_time / time
-    return [
+    print_row(
         case.work,
         f"{source.stat().st_size / MB:.0f} MB",
         f"{time:.3f} s",
@@ -66,7 +69,8 @@ def measure(case: Case, source: Path, arguments: argparse.Namespace) -> list[str
         f"{peer_time:.3f} s",
         against_target(f"{speedup:.2f}x", f"{case.least_speedup}x", speedup >= case.least_speedup),
         heap,
-    ]
+    )
+    return chart.Pair(case.work, time, case.peer.name, peer_time)
 
 
 def print_row(*cells: str) -> None:
@@ -83,13 +87,16 @@ def main() -> int:
     print_row(*COLUMNS)
     print_row(*["---"] * len(COLUMNS))
     status = 0
+    pairs = []
     for case, source in zip(cases, sources, strict=True):
         try:
-            print_row(*measure(case, source, arguments))
+            pairs.append(measure(case, source, arguments))
         except BenchmarkError as error:
             print_row(case.work, "**failed**", *[""] * (len(COLUMNS) - 2))
             print(error, file=sys.stderr)
             status = 1
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw(pairs))
     return status
 
 
