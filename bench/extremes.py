@@ -20,7 +20,7 @@ from inputs.cache import Input
 from processes import MB, BenchmarkError, Job, best_times
 
 PROGRAM = BUILD / "release/bin/graphport"
-CONVERT = [PROGRAM, "convert"]
+CONVERT = (PROGRAM, "convert")
 SMALL_RUNS = 50
 LARGE: dict[str, tuple[Input, str, Callable[[Job], None]]] = {
     "GE text to GE text": (
