@@ -42,7 +42,7 @@ Json ToJson(const ExtractReport& report) {
 
 void PrintText(const ExtractReport& report) {
   std::cout << report.operators << (report.operators == 1 ? " operator" : " operators")
-            << " from graph " << Quote(report.graph) << "\n";
+            << (report.graph.empty() ? "" : " from graph " + Quote(report.graph)) << "\n";
   const auto print = [](std::string_view side, const ExtractedTensor& tensor) {
     std::cout << side << absl::Utf8SafeCEscape(AsUtf8(tensor.name)) << "  " << tensor.type;
     if (tensor.origin != tensor.name && tensor.origin != tensor.name + ":0")
@@ -86,14 +86,8 @@ Command AddExtract(CLI::App& app) {
       ->option_text(" ");
   AddSelection(command, arguments->selection);
   AddFormat(command, options->save, "The output's format, if its name does not say");
-  AddWeightPlacement(command, options->save);
-  AddChoice<TranslateMode>(
-      command, "--translate",
-      {{"all", TranslateMode::kAll},
-       {"known", TranslateMode::kKnown},
-       {"none", TranslateMode::kNone}},
-      [options](TranslateMode mode) { options->translate.mode = mode; }, "As for convert");
-  command.add_option("--opset", options->translate.opset, "As for convert")->option_text("N");
+  AddTranslation(command, options->translate);
+  AddWeightPlacementOrStrip(command, options->save, options->strip_weights);
   AddInputShapes(command, arguments->input_shapes);
   command
       .add_option("--tensor-type", options->extract.tensor_types,

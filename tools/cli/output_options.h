@@ -5,6 +5,7 @@
 #include <string>
 
 #include "graphport/converters/model_io.h"
+#include "graphport/converters/ops/translate.h"
 #include "graphport/tools/cli/command.h"
 #include "graphport/tools/tuning/policy_text.h"
 
@@ -27,6 +28,36 @@ inline void AddWeightPlacement(CLI::App& command, SaveOptions& options) {
        {"external", WeightPlacement::kExternal}},
       [&options](WeightPlacement placement) { options.weights = placement; },
       "Where weights go, as for convert");
+}
+
+inline void AddWeightPlacementOrStrip(CLI::App& command, SaveOptions& options, bool& strips) {
+  AddChoice<std::optional<WeightPlacement>>(
+      command, "--weights",
+      {{"auto", WeightPlacement::kAuto},
+       {"inline", WeightPlacement::kInline},
+       {"external", WeightPlacement::kExternal},
+       {"strip", std::nullopt}},
+      [&options, &strips](std::optional<WeightPlacement> placement) {
+        strips = !placement;
+        options.weights = placement.value_or(WeightPlacement::kAuto);
+      },
+      "auto (default): inline up to the format's 2 GB limit, and in files beside the model beyond "
+      "it. strip: leave them out");
+}
+
+inline void AddTranslation(CLI::App& command, TranslateOptions& options) {
+  AddChoice<TranslateMode>(
+      command, "--translate",
+      {{"all", TranslateMode::kAll},
+       {"known", TranslateMode::kKnown},
+       {"none", TranslateMode::kNone}},
+      [&options](TranslateMode mode) { options.mode = mode; },
+      "all (default): real operators of the target, or fail. known: carry the nodes that cannot be "
+      "translated. none: carry everything, so that converting back gives the original");
+  command
+      .add_option("--opset", options.opset,
+                  "The opset of translated ONNX (default: the source's, or else 21)")
+      ->option_text("N");
 }
 
 struct PolicyOptions {

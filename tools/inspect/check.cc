@@ -35,6 +35,19 @@ CheckKind KindOf(const Finding& finding) {
 
 bool IsOfWeightFile(const Finding& finding) { return KindOf(finding) == CheckKind::kWeightFile; }
 
+// Loading lets a lone graph name subgraphs that are not there, as GE does.
+void NoteSubgraphsElsewhere(const Model& model, CheckReport& report) {
+  if (model.graphs().size() != 1) return;
+  checks::ForEachNode(model, [&](const Graph& graph, NodeId id) {
+    for (const Subgraph& subgraph : graph.node(id).subgraphs) {
+      if (subgraph.missing_name.empty()) continue;
+      const std::string message = "its subgraph " + Quote(subgraph.missing_name) +
+                                  " is not in the file (which may be one part of a model)";
+      report.notes.push_back({CheckKind::kDanglingEdge, FindingAt(graph, id, message)});
+    }
+  });
+}
+
 CheckReport RunChecks(const Model& model, Findings known, bool sound, bool is_view) {
   CheckReport report;
   CheckReport of_onnx;
@@ -43,12 +56,14 @@ CheckReport RunChecks(const Model& model, Findings known, bool sound, bool is_vi
     if (task == 0) {
       checks::TryTranslation(model, sound, report);
     } else if (task == 1) {
+      NoteSubgraphsElsewhere(model, of_structure);
       checks::FindCycles(model, of_structure);
       checks::FindNameClashes(model, of_structure);
       checks::CheckGeSignatures(model, is_view, of_structure);
       checks::CompareEdgeTypes(model, of_structure);
     } else if (model.family() == Family::kOnnx) {
-      checks::RunOnnxChecker(model, of_onnx);
+      const checks::NodeSet malformed = checks::RunOnnxChecker(model, of_onnx);
+      if (sound) checks::CheckOnnxTypes(model, malformed, of_onnx);
     }
   });
   for (Finding& finding : known) {

@@ -36,14 +36,6 @@ bool ElementsConflict(const Type& a, const Type& b) {
          b.element != ElementType::kUndefined;
 }
 
-bool OnnxTypesConflict(const Type* a, const Type* b) {
-  for (; a != nullptr && b != nullptr; a = a->contained, b = b->contained) {
-    if (a->kind == TypeKind::kOpaque || b->kind == TypeKind::kOpaque) return false;
-    if (a->kind != b->kind || ElementsConflict(*a, *b) || ShapesConflict(*a, *b)) return true;
-  }
-  return false;
-}
-
 bool Agree(const Type& a, const Type& b) {
   const bool same_shape = a.shape && b.shape
                               ? std::ranges::equal(*a.shape, *b.shape, {}, &Dim::size, &Dim::size)
@@ -90,6 +82,14 @@ std::optional<std::string_view> ExcuseFor(const Type& given, const Type& taken, 
 }
 
 }  // namespace
+
+bool OnnxTypesConflict(const Type* a, const Type* b) {
+  for (; a != nullptr && b != nullptr; a = a->contained, b = b->contained) {
+    if (a->kind == TypeKind::kOpaque || b->kind == TypeKind::kOpaque) return false;
+    if (a->kind != b->kind || ElementsConflict(*a, *b) || ShapesConflict(*a, *b)) return true;
+  }
+  return false;
+}
 
 void CompareEdgeTypes(const Model& model, CheckReport& report) {
   std::optional<Stage> stage;

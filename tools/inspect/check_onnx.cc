@@ -81,8 +81,12 @@ class GraphChecker {
  public:
   // `model_imports` is set inside a function.
   GraphChecker(const Graph& graph, const checker::CheckerContext& context,
-               const Imports* model_imports, CheckReport& report)
-      : graph_(graph), context_(context), model_imports_(model_imports), report_(report) {}
+               const Imports* model_imports, NodeSet& rejected, CheckReport& report)
+      : graph_(graph),
+        context_(context),
+        model_imports_(model_imports),
+        rejected_(rejected),
+        report_(report) {}
 
   void Run() {
     CheckHeader();
@@ -237,7 +241,11 @@ class GraphChecker {
         checker::check_opset_compatibility(message, context_, imports, *model_imports_);
       }
     });
-    if (report_.faults.size() == earlier_faults) passed_.insert(key_);
+    if (report_.faults.size() == earlier_faults) {
+      passed_.insert(key_);
+    } else {
+      rejected_.emplace(graph_.id(), id);
+    }
   }
 
   // Checks the bare node, and then one attribute at a time, so that no fault hides another.
@@ -306,6 +314,7 @@ class GraphChecker {
   const Graph& graph_;
   const checker::CheckerContext& context_;
   const Imports* model_imports_;
+  NodeSet& rejected_;
   CheckReport& report_;
   checker::LexicalScopeContext scope_;
   Pool pool_;
@@ -334,11 +343,12 @@ void CheckModelHeader(const Model& model, int64_t ir_version, CheckReport& repor
 
 }  // namespace
 
-void RunOnnxChecker(const Model& model, CheckReport& report) {
+NodeSet RunOnnxChecker(const Model& model, CheckReport& report) {
   const int64_t ir_version =
       wire::FindField(model.rest.For(Family::kOnnx), onnx_io::ModelField::kIrVersion).AsInt();
   CheckModelHeader(model, ir_version, report);
-  if (!VerifyNesting(model).empty()) return;
+  NodeSet rejected;
+  if (!VerifyNesting(model).empty()) return rejected;
   Imports model_imports;
   for (const GraphId id : model.graphs()) AddImports(model.graph(id).header(), model_imports);
   for (const GraphId id : model.graphs()) {
@@ -354,8 +364,10 @@ void RunOnnxChecker(const Model& model, CheckReport& report) {
     context.set_ir_version(static_cast<int>(ir_version));
     context.set_is_main_graph(&graph == &model.root());
     context.set_opset_imports(std::move(imports));
-    GraphChecker(graph, context, outermost.is_function ? &model_imports : nullptr, report).Run();
+    GraphChecker(graph, context, outermost.is_function ? &model_imports : nullptr, rejected, report)
+        .Run();
   }
+  return rejected;
 }
 
 }  // namespace graphport::checks

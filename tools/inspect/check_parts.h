@@ -1,9 +1,14 @@
 // The checks that CheckModel runs. Each takes a model that may be broken, and adds to a report.
 #pragma once
 
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
 #include "graphport/tools/inspect/check.h"
 
 namespace graphport::checks {
+
+using NodeSet = absl::flat_hash_set<std::pair<GraphId, NodeId>>;
 
 // Among the nodes of each graph, and among the calls of functions.
 void FindCycles(const Model& model, CheckReport& report);
@@ -13,12 +18,18 @@ void FindNameClashes(const Model& model, CheckReport& report);
 
 // Edges whose two ends have different types.
 void CompareEdgeTypes(const Model& model, CheckReport& report);
+bool OnnxTypesConflict(const Type* a, const Type* b);
 
 // Required attributes and inputs of GE's operators. GE's ONNX-shaped view omits some attributes.
 void CheckGeSignatures(const Model& model, bool is_view, CheckReport& report);
 
-// Hands libonnx's checker one node, value or short tensor at a time.
-void RunOnnxChecker(const Model& model, CheckReport& report);
+// Hands libonnx's checker one node, value or short tensor at a time. Returns the nodes that it
+// rejects.
+NodeSet RunOnnxChecker(const Model& model, CheckReport& report);
+
+// Operands that an operator does not take, and declared types that inference contradicts. This one
+// needs a model that loads without findings.
+void CheckOnnxTypes(Model model, const NodeSet& malformed, CheckReport& report);
 
 // A model that is not `sound` is only searched for operators that have no rule.
 void TryTranslation(const Model& model, bool sound, CheckReport& report);

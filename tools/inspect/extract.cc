@@ -1,12 +1,11 @@
 #include "graphport/tools/inspect/extract.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_cat.h"
 #include "graphport/converters/io/file_error.h"
-#include "graphport/converters/weights/absent_weights.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/query/subgraphs.h"
 #include "graphport/ir/text_form.h"
@@ -14,7 +13,7 @@
 #include "graphport/tools/inspect/extract_copy.h"
 #include "graphport/tools/inspect/extract_types.h"
 #include "graphport/tools/inspect/selection_names.h"
-#include "graphport/tools/pipeline/translation.h"
+#include "graphport/tools/pipeline/convert.h"
 
 namespace graphport {
 namespace {
@@ -45,15 +44,10 @@ absl::StatusOr<Model> ExtractAs(Family family, const Model& model, const Selecti
   ExtractOptions extract = options.extract;
   extract.report = &report;
   ABSL_ASSIGN_OR_RETURN(Model part, Extract(model, selection, extract));
-  ABSL_ASSIGN_OR_RETURN(const TranslateReport translation,
-                        RaiseAndTranslate(part, family, options.translate));
-  if (!translation.refusals.empty()) {
-    report.notes.push_back("these nodes were carried, not translated:\n" +
-                           ToText(translation.refusals));
-  }
-  ABSL_ASSIGN_OR_RETURN(const size_t absent, TurnAbsentWeightsIntoInputs(part));
-  if (absent != 0)
-    report.notes.push_back(absl::StrCat("absent weights that became graph inputs: ", absent));
+  const ConvertOptions convert{.translate = options.translate,
+                               .strip_weights = options.strip_weights};
+  ABSL_ASSIGN_OR_RETURN(const ConvertReport conversion, ConvertModel(part, family, convert));
+  std::ranges::move(ToNotes(conversion), std::back_inserter(report.notes));
   return part;
 }
 
@@ -91,7 +85,8 @@ absl::StatusOr<ExtractReport> ExtractFile(const std::filesystem::path& input,
                                           const ExtractFileOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Format format,
                         options.save.format ? *options.save.format : FormatOfName(output));
-  ABSL_ASSIGN_OR_RETURN(const Model model, Load(input));
+  ABSL_ASSIGN_OR_RETURN(const Model model,
+                        Load(input, {.allow_missing_weights = options.strip_weights}));
   ExtractReport report;
   absl::StatusOr<Model> part = ExtractAs(FamilyOf(format), model, selection, options, report);
   if (!part.ok()) return InFile(input, part.status());

@@ -45,6 +45,7 @@ struct ExtractFileOptions {
   ExtractOptions extract;
   TranslateOptions translate;  // Only the part is translated.
   SaveOptions save;
+  bool strip_weights = false;  // Then weight files need not exist; see StripWeights.
 };
 
 // The report describes the part before it is translated.

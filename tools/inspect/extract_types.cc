@@ -42,6 +42,22 @@ const Type* Redescribe(const Type* descriptor, const Type& logical, Pool& pool) 
   return pool.Intern(type);
 }
 
+// Inference gives no shape to what a Loop carries, but that is its first value or the body's last.
+void ShapeCarriedValues(const Node& loop, ValueStates inputs, ValueStates body_results,
+                        ValueStates outputs, Pool& pool) {
+  const auto type_of = [](const ops::ValueState* state) {
+    return state != nullptr && state->type != nullptr && state->type->is_tensor() ? state->type
+                                                                                  : nullptr;
+  };
+  for (size_t i = 0;
+       i < outputs.size() && i + 2 < loop.operand_count() && i + 1 < body_results.size(); ++i) {
+    const Type* const first = type_of(inputs[i + 2]);
+    const Type* const last = type_of(body_results[i + 1]);
+    if (first != nullptr && last != nullptr && first->element == last->element)
+      outputs[i]->type = ops::Refine(outputs[i]->type, ops::Widen(first, last, pool), pool);
+  }
+}
+
 TypesByValue InferOnnx(const Model& model, const Graph& source, const std::vector<ValueId>& values,
                        Pool& pool) {
   TypesByValue types;
@@ -53,7 +69,12 @@ TypesByValue InferOnnx(const Model& model, const Graph& source, const std::vecto
       if (!is_needed[IndexOf(id)]) scratch.EraseNode(scratch.root(), id);
     }
   }
-  const auto note = [&](Graph& graph, NodeId id, ValueStates /*inputs*/, ValueStates outputs) {
+  absl::flat_hash_map<GraphId, std::vector<ops::ValueState*>> results;
+  const auto note = [&](Graph& graph, NodeId id, ValueStates inputs, ValueStates outputs) {
+    const Node& node = graph.node(id);
+    if (node.role == Role::kOutput) results[graph.id()].assign(inputs.begin(), inputs.end());
+    if (node.dialect.empty() && node.type == "Loop" && node.subgraphs.size() == 1)
+      ShapeCarriedValues(node, inputs, results[node.subgraphs[0].id], outputs, scratch.pool());
     for (uint32_t i = 0; graph.id() == source.id() && i < outputs.size(); ++i) {
       const auto entry = types.find({id, i});
       if (entry != types.end() && outputs[i] != nullptr)
@@ -236,10 +257,8 @@ class BoundaryTyper {
 
   absl::Status CheckComplete() const {
     Findings findings;
-
     for (const ValueId origin : OpenValues()) {
       const std::string name = NameOfValue(source_, origin);
-
       findings.push_back(FindingAt(source_, origin.node,
                                    absl::StrCat("the type or rank of ", Quote(name),
                                                 " cannot be inferred; give it as in --tensor-type ",

@@ -12,6 +12,7 @@
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/query/subgraphs.h"
 #include "graphport/ir/text_form.h"
+#include "graphport/tools/inspect/inferred_types.h"
 #include "graphport/tools/inspect/wording.h"
 
 namespace graphport {
@@ -190,10 +191,13 @@ class Lister {
 
 absl::StatusOr<FindReport> FindNodes(const Model& model, const FindOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const NodeMatcher matches, MatcherFor(options.filter));
-  Lister lister(model, options);
+  const bool asks_for_types = options.filter.shape || !options.filter.dtype.empty();
+  const std::optional<Model> typed = asks_for_types ? WithInferredTypes(model) : std::nullopt;
+  const Model& searched = typed ? *typed : model;
+  Lister lister(searched, options);
   FindReport report;
-  for (const GraphId id : model.graphs()) {
-    const Graph& graph = model.graph(id);
+  for (const GraphId id : searched.graphs()) {
+    const Graph& graph = searched.graph(id);
     for (const NodeId node : graph.nodes()) {
       if (!IsInFile(graph.node(node)) || !matches(graph.node(node))) continue;
       report.nodes.push_back(lister.List(graph, node));

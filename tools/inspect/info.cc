@@ -250,6 +250,13 @@ absl::StatusOr<ModelInfo> InfoOf(const std::filesystem::path& path) {
       const Model model,
       Load(path, {.allow_missing_weights = true, .findings = &findings, .description = &file}));
   ModelInfo info = InfoOf(model);
+  if (file.view_level == 3) {
+    // Without descriptors and attributes, these would show only defaults.
+    info.weights.clear();
+    info.layouts.clear();
+    info.streams.clear();
+    info.dynamic_origins.clear();
+  }
   info.format = std::move(file.kind);
   info.notes = std::move(file.notes);
   info.fault_count = findings.size();

@@ -57,13 +57,6 @@ absl::StatusOr<NodeMatcher> NameMatcher(const Words& names) {
   };
 }
 
-bool HasType(const Node& node, std::string_view type) {
-  return absl::EqualsIgnoreCase(type, node.type) ||
-         absl::EqualsIgnoreCase(type, OperatorType(node)) ||
-         (absl::StrContains(type, '.') &&
-          absl::EqualsIgnoreCase(type, wording::OperatorName(node)));
-}
-
 bool IsSpelled(const AttributeValue& value, std::string_view text, const Words& items);
 
 template <typename List>
@@ -190,6 +183,13 @@ absl::StatusOr<NodeMatcher> OutputMatcher(const NodeFilter& filter) {
 }
 
 }  // namespace
+
+bool HasType(const Node& node, std::string_view type) {
+  return absl::EqualsIgnoreCase(type, node.type) ||
+         absl::EqualsIgnoreCase(type, OperatorType(node)) ||
+         (absl::StrContains(type, '.') &&
+          absl::EqualsIgnoreCase(type, wording::OperatorName(node)));
+}
 
 absl::StatusOr<NodeMatcher> MatcherFor(const NodeFilter& filter) {
   std::vector<NodeMatcher> parts;

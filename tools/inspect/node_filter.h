@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,6 +26,10 @@ struct NodeFilter {
   std::string layout;
   std::optional<int64_t> stream;
 };
+
+// In any letter case, with or without an ONNX domain. A FrameworkOp also has the type that it
+// wraps.
+bool HasType(const Node& node, std::string_view type);
 
 using NodeMatcher = std::function<bool(const Node&)>;
 

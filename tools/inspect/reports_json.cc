@@ -1,18 +1,15 @@
 // The JSON of info, check and find. They share a file because the JSON library is slow to compile.
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "absl/strings/numbers.h"
-#include "graphport/converters/mapping/utf8.h"
 #include "graphport/ir/text_form.h"
 #include "graphport/tools/inspect/check.h"
 #include "graphport/tools/inspect/find.h"
 #include "graphport/tools/inspect/info.h"
+#include "graphport/tools/json.h"
 
 namespace graphport {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // An object whose members are converted by the overloads of JsonOf.
 class Object {
@@ -25,7 +22,7 @@ class Object {
   Json json_ = Json::object();
 };
 
-Json JsonOf(std::string_view text) { return AsUtf8(text); }
+Json JsonOf(std::string_view text) { return JsonText(text); }
 Json JsonOf(std::integral auto number) { return number; }
 
 // With the float's own shortest digits. JSON has no number for nan and inf.
@@ -81,7 +78,7 @@ template <typename Item, typename ValueOf>
 Json ByName(const std::vector<Item>& items, ValueOf value_of) {
   Json::object_t object;
   object.reserve(items.size());
-  for (const Item& item : items) object.emplace_back(AsUtf8(item.name), value_of(item));
+  for (const Item& item : items) object.emplace_back(JsonText(item.name), value_of(item));
   return object;
 }
 
@@ -179,8 +176,6 @@ Object& Object::Add(const char* key, const T& value) {
   members.emplace_back(key, JsonOf(value));
   return *this;
 }
-
-std::string Printed(const Json& json) { return json.dump(2) + "\n"; }
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 #include "graphport/ir/finding.h"
 #include "graphport/ir/query/constants.h"
 #include "graphport/ir/query/subgraphs.h"
+#include "graphport/tools/inspect/node_filter.h"
 #include "graphport/tools/inspect/selection_names.h"
 
 namespace graphport {
@@ -59,7 +60,7 @@ class Selector {
       for (const std::string_view type : absl::StrSplit(list, ',')) {
         bool exists = false;
         for (const NodeId id : nodes_) {
-          if (graph_.node(id).type != type && OperatorType(graph_.node(id)) != type) continue;
+          if (!HasType(graph_.node(id), type)) continue;
           is_stop_[IndexOf(id)] = true;
           exists = true;
         }

@@ -158,7 +158,7 @@ def test_descriptors_are_judged_by_stage(check, taken, stage, verdict):
 def test_onnx_result_that_contradicts_its_value(check):
     model = add_weight()
     model.graph.value_info.append(info("y", [3]))
-    assert places(check(model)["faults"]) == [("descriptor", None)]
+    assert places(check(model)["faults"]) == [("descriptor", None), ("descriptor", "add")]
 
 
 def test_what_would_not_translate_is_no_fault(check):
@@ -171,7 +171,9 @@ def test_what_would_not_translate_is_no_fault(check):
 @pytest.mark.parametrize("suffix", [".onnx", ".air"])
 def test_missing_weight_file(check, tmp_path, suffix):
     (tmp_path / "out").mkdir()
-    source = save(add_weight(np.zeros((64, 64), np.float32)), tmp_path / "m.onnx")
+    model = add_weight(np.zeros((64, 64), np.float32))
+    model.graph.output[0].CopyFrom(info("y", [64, 64]))
+    source = save(model, tmp_path / "m.onnx")
     path = carry(source, tmp_path / f"out/m{suffix}", "--weights", "external")
     for file in [file for file in path.parent.rglob("*") if file.is_file() and file != path]:
         file.unlink()
@@ -215,8 +217,8 @@ def with_function(*body, version=21):
 
 
 def with_branch(inner):
-    choice = node("If", ["x"], ["y"], then_branch=inner, else_branch=inner)
-    return onnx_model([choice])
+    choice = node("If", ["c"], ["y"], then_branch=inner, else_branch=inner)
+    return onnx_model([choice], [info("x"), info("c", [], TensorProto.BOOL)])
 
 
 def with_sparse(indices):
@@ -260,6 +262,109 @@ def test_verdict_is_that_of_the_onnx_checker(check, name):
     else:
         with pytest.raises(onnx.checker.ValidationError):
             onnx.checker.check_model(ONNX_CASES[name])
+
+
+def parsed(text):
+    return onnx.parser.parse_model('<ir_version: 10, opset_import: ["" : 21, "my" : 1]>' + text)
+
+
+TYPE_CASES = {
+    "mixed elements": ("y = Add(x, n)", [("onnx-checker", "y")]),
+    "unsupported element": ("t = Sqrt(n)  y = Relu(x)", [("onnx-checker", "t")]),
+    "no broadcast": ("t = Add(x, long)  y = Relu(t)", [("onnx-checker", "t")]),
+    "declared size": ("hint = Relu(long)  y = Relu(hint)", [("descriptor", "hint")]),
+    "result's element": ("y = Cast<to=7>(x)", [("descriptor", "y")]),
+    "after a custom node": (
+        "hint = my.Odd(x)  t = Sqrt(n)  y = Concat<axis=1>(hint, x)",
+        [("onnx-checker", "t"), ("onnx-checker", "y")],
+    ),
+    "in a branch": (
+        "y = If(c) <then_branch = a () => (float[2] p) { p = Add(x, n) },"
+        "           else_branch = b () => (float[2] q) { q = Relu(long) }>",
+        [("descriptor", "q"), ("onnx-checker", "p")],
+    ),
+    "branch with too many results": (
+        "y = If(c) <then_branch = a () => (float[2] p, float[2] r) { p = Abs(x)  r = Neg(x) },"
+        "           else_branch = b () => (float[2] q) { q = Abs(x) }>",
+        [("onnx-checker", "y")],
+    ),
+    "branches of two elements": (
+        "t = If(c) <then_branch = a () => (float[2] p) { p = Abs(x) },"
+        "           else_branch = b () => (int64[2] q) { q = Abs(n) }>  y = Relu(x)",
+        [("onnx-checker", "t")],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TYPE_CASES)
+def test_what_the_full_check_rejects(check, name):
+    body, expected = TYPE_CASES[name]
+    inputs = "float[2] x, int64[2] n, float[3] long, bool c"
+    model = parsed(f"g ({inputs}) => (float[2] y) <float[2] hint> {{ {body} }}")
+    assert places(check(model)["faults"]) == expected
+    if "my." not in body:
+        with pytest.raises(onnx.shape_inference.InferenceError):
+            onnx.checker.check_model(model, full_check=True)
+
+
+def test_sizes_that_fail_only_in_a_branch_are_a_note(check):
+    model = parsed("""g (float[2] x, bool c) => (float[2] y) <int64[1] zero = {0}> {
+      y = If(c) <then_branch = a () => (float[2] p) { s = Squeeze(x, zero)  p = Add(s, x) },
+                 else_branch = b () => (float[2] q) { q = Abs(x) }> }""")
+    report = check(model)
+    assert (report["faults"], places(report["notes"])) == ([], [("onnx-checker", "s")])
+
+
+def ge_listing(**lists):
+    model = ge_model(ge_data("x"))
+    model.graph[0].MergeFrom(type(model.graph[0])(**lists))
+    return model
+
+
+def with_attribute_twice():
+    model = onnx_model([node("LeakyRelu", ["x"], ["y"], alpha=0.5)])
+    model.graph.node[0].attribute.append(helper.make_attribute("alpha", 0.25))
+    return model
+
+
+# Loading reports these in words, from which `check` tells their kind.
+LOADING_CASES = {
+    "unknown input": (onnx_model([node("Relu", ["gone"], ["y"])]), "dangling-edge"),
+    "unknown result": (ONNX_CASES["no result"], "dangling-edge"),
+    "unknown node": (ge_model(ge_op("a", "Odd", ["gone:0"])), "dangling-edge"),
+    "unknown control input": (ge_model(ge_op("a", "Odd", ["gone:-1"])), "dangling-edge"),
+    "unknown output": (ge_model(ge_data("x"), ge_op("a", "Odd", ["x:3"])), "dangling-edge"),
+    "unknown slot": (
+        ge_model(ge_data("x"), ge_op("a", "Odd", ["x:0", "x:0"], input_descs=[ge_desc()])),
+        "dangling-edge",
+    ),
+    "unknown listed input": (ge_listing(input=["gone:0"]), "dangling-edge"),
+    "unknown listed output": (ge_listing(output=["gone:0"]), "dangling-edge"),
+    "unknown subgraph": (
+        ge_model(ge_op("a", "Odd", subgraphs=["gone"]), subgraphs=[ge_graph(name="other")]),
+        "dangling-edge",
+    ),
+    "cycle": (ge_model(ge_op("a", "Odd", ["a:0"])), "cycle"),
+    "value twice": (ONNX_CASES["defined twice"], "duplicate-name"),
+    "attribute twice": (with_attribute_twice(), "duplicate-name"),
+    "short tensor": (
+        onnx_model(
+            [RELU], initializers=[TensorProto(name="w", data_type=1, dims=[2], raw_data=b"1234")]
+        ),
+        "structure",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LOADING_CASES)
+def test_kinds_of_what_loading_finds(check, name):
+    model, kind = LOADING_CASES[name]
+    assert [fault["kind"] for fault in check(model)["faults"]] == [kind]
+
+
+def test_a_lone_graph_may_have_its_subgraphs_elsewhere(check):
+    report = check(ge_model(ge_op("a", "Odd", subgraphs=["gone"])))
+    assert (report["faults"], places(report["notes"])) == ([], [("dangling-edge", "a")])
 
 
 def test_graph_that_contains_itself(check, tmp_path):

@@ -431,3 +431,26 @@ def test_the_fusions_in_the_protein_dumps(reference_dir):
         "Conv2D + Sigmoid -> Conv2D": 1,
     }
     assert (summary["added"], summary["removed"]) == (161 - 103 + 25, 0)
+
+
+@pytest.mark.parametrize(("operands", "changed"), [(["x:0", "w:0"], 0), (["w:0", "x:0"], 1)])
+def test_beside_a_view_of_level_3_only_the_structure_counts(tmp_path, operands, changed):
+    view = tmp_path / "ge_onnx_1_Build.pbtxt"
+    view.write_text("""producer_name: "GE" graph {
+        node { output: "x:0" name: "x" op_type: "ge:Data" }
+        node { output: "w:0" name: "w" op_type: "ge:Const" }
+        node { input: "x:0" input: "w:0" name: "sub" op_type: "ge:Sub" } }""")
+    ops = [ge_data("x", [2]), ge_const("w", np.ones(2)), ge_op("sub", "Sub", operands, 2, mode=1)]
+    full = save(ge_model(*ops), tmp_path / "full")
+    for pair in (view, full), (full, view):
+        report = diff_files(*pair)
+        assert (report["same"], len(report["nodes"])) == (not changed, changed)
+    assert not diff_files(view, full, "--all")["same"]
+
+
+def test_recorded_views_of_level_3_equal_their_graphs(reference_dir):
+    views = sorted(reference_dir.glob("recorded/formats/**/ge_onnx_level3.pbtxt"))
+    assert views
+    assert [
+        view for view in views if not diff_files(view.with_name("graph.txt"), view)["same"]
+    ] == []

@@ -381,3 +381,31 @@ def test_parts_of_real_dumps_are_closed_and_typed(reference_dir, tmp_path):
             assert {*producers, *op.src_name, *op.dst_name} <= {"", *ops}
             if op.type in ("Data", "NetOutput"):
                 assert all(len(desc.shape.dim) >= 4 for desc in op.input_desc)
+
+
+def test_a_value_that_a_loop_carries_has_a_shape(tmp_path):
+    text = """g (float[1,3] x, int64 n) => (float[?,3] y) {
+      grown = Loop(n, , x) <body = b (int64 i, bool go, float[?,3] s) => (bool on, float[?,3] t) {
+        on = Identity(go)
+        t = Concat<axis=0>(s, x) }>
+      y = Relu(grown)
+    }"""
+    [cut] = extract(save(tmp_path, text), "--inputs", "grown").graph.input
+    assert helper.printable_type(cut.type) == "FLOAT, ?x3"
+
+
+def test_stripped_weights_need_no_files(tmp_path):
+    source = save(tmp_path, RESIDUAL)
+    model = onnx.load(source)
+    for weight in model.graph.initializer:
+        weight.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weight), weight.name))
+    onnx.save(model, source, save_as_external_data=True, location="w.bin", size_threshold=0)
+    (tmp_path / "w.bin").unlink()
+    assert "w.bin" in refused(source, "--end", "scale")
+    part = extract(source, "--end", "scale", "--weights", "strip")
+    assert names(part.graph.input) == ["x", "w"]
+
+
+def test_stop_types_are_matched_as_by_find(tmp_path):
+    part = extract(save(tmp_path, RESIDUAL), "--start", "scale", "--stop-type", "tanh")
+    assert names(part.graph.node) == ["scale", "tanh"]

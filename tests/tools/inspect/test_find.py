@@ -119,3 +119,14 @@ def test_bytes_and_control_characters_stay_text(tmp_path):
     assert found["name"] == "名\x1b[2J"
     assert found["attributes"] == {"f": [0.1, "nan"], "s": "a\\200"}
     assert "名\\033[2J (Odd)" in run("find", path).stdout
+
+
+def test_shapes_and_types_that_onnx_does_not_record_are_inferred(tmp_path):
+    nodes = [
+        helper.make_node("Concat", ["x", "x"], ["long"], axis=0),
+        helper.make_node("Shape", ["long"], ["size"]),
+        helper.make_node("Relu", ["x"], ["y"]),
+    ]
+    path = save(onnx_model(nodes), tmp_path / "m.onnx")
+    assert [node["name"] for node in find(path, "--shape", "128")] == ["long"]
+    assert [node["name"] for node in find(path, "--dtype", "int64")] == ["size"]

@@ -138,3 +138,14 @@ def test_counts_agree_with_protobuf_on_real_dumps(reference_dir):
     for path in (reference_dir / "corpus/oam_tools").glob("ge_proto*"):
         types = Counter(op.type for graph in read_ge(path).graph for op in graph.op)
         assert summary(path)["operators"] == types
+
+
+def test_a_view_of_level_3_shows_no_defaults_as_facts(tmp_path):
+    path = tmp_path / "ge_onnx_1_Build.pbtxt"
+    path.write_text("""producer_name: "GE" graph {
+        node { output: "x:0" name: "x" op_type: "ge:Data" }
+        node { output: "w:0" name: "w" op_type: "ge:Const" }
+        node { input: "x:0" input: "w:0" name: "sum" op_type: "ge:Add" } }""")
+    report = summary(path)
+    assert "level 3" in report["format"]
+    assert not any(report[key] for key in ("weights", "layouts", "streams", "dynamic_origins"))

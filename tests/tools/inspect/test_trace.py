@@ -167,3 +167,18 @@ def test_where_the_leaky_relus_of_the_protein_dumps_went(reference_dir, tmp_path
         (fusion,) = [event for event in life["events"] if event["status"] == "fused"]
         assert fusion["stage"] == "mergedComputeGraph"
         assert fusion["after"]["name"] == life["name"].replace("relu", "conv") + life["name"]
+
+
+def test_torchair_dumps_are_a_series_for_each_graph_and_process(tmp_path):
+    stages = {"original": chain(("act", "Relu"), ("id", "Identity")), "optimized": chain()}
+    for process in ("rank_0_pid_7", "rank_1_pid_8"):
+        for name, model in stages.items():
+            path = tmp_path / f"dynamo_{name}_graph_1_{process}_ts_20250101120000123456.txt"
+            write_ge(model.graph[0], path)
+    series = trace(tmp_path, "relu")
+    assert [one["graph"] for one in series] == [
+        "graph 1 of rank_0_pid_7",
+        "graph 1 of rank_1_pid_8",
+    ]
+    for one in series:
+        assert events(one["lives"][0]) == [("original", "present"), ("optimized", "removed")]

@@ -272,3 +272,10 @@ def test_an_error_leaves_the_old_picture(tmp_path, target, flags, message):
     result = run("view", source, tmp_path / target, *flags)
     assert result.returncode == 2 and message in result.stderr
     assert (tmp_path / target).read_text() == "old"
+
+
+def test_a_long_cluster_title_keeps_the_name_of_its_graph(tmp_path):
+    graph, owner = "graph_" + "g" * 40, "call_" + "c" * 40
+    ops = [ge_op(owner, "PartitionedCall", subgraphs=[graph])]
+    source = save_ge(tmp_path, ops, subgraphs=[ge_graph(ge_op("a", "NoOp"), name=graph)])
+    assert view(source).clusters == [graph]

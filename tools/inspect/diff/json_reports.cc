@@ -1,14 +1,10 @@
-#include <nlohmann/json.hpp>
-
-#include "graphport/converters/mapping/utf8.h"
 #include "graphport/tools/inspect/diff/trace.h"
+#include "graphport/tools/json.h"
 
 namespace graphport {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json JsonOf(const std::string& text) { return AsUtf8(text); }
+Json JsonOf(const std::string& text) { return JsonText(text); }
 Json JsonOf(const Change& change);
 Json JsonOf(const DiffNode& node);
 Json JsonOf(const NodeDiff& node);
@@ -133,13 +129,13 @@ std::string ToJson(const DiffReport& report, DiffDetail detail) {
     json["graphs"] = JsonOf(report.graphs);
     json["nodes"] = JsonOf(report.nodes);
   }
-  return json.dump(2) + "\n";
+  return Printed(json);
 }
 
 std::string ToJson(const TraceReport& report) {
   Json json;
   json["series"] = JsonOf(report.series);
-  return json.dump(2) + "\n";
+  return Printed(json);
 }
 
 }  // namespace graphport

@@ -6,6 +6,7 @@
 
 #include "graphport/ir/finding.h"
 #include "graphport/tools/inspect/diff/comparison.h"
+#include "graphport/tools/inspect/node_filter.h"
 
 namespace graphport::diffing {
 namespace {
@@ -35,7 +36,7 @@ Answer Biographer::AnswerOf(const Node& node) const {
   if (node.name == word_ || std::ranges::count(node.outputs, word_, &Output::name) != 0)
     return Answer::kByName;
   if (std::ranges::count(OriginsOf(node), word_) != 0) return Answer::kByOrigin;
-  return node.type == word_ ? Answer::kByType : Answer::kNone;
+  return HasType(node, word_) ? Answer::kByType : Answer::kNone;
 }
 
 void Biographer::Observe(size_t stage, const Model& model, const DiffReport* report) {

@@ -1,5 +1,6 @@
 #include "graphport/tools/inspect/diff/loaded_file.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
@@ -25,6 +26,7 @@ std::set<std::string> ProblemsOf(const LoadedFile& file) {
 }
 
 bool IsView(const LoadedFile& file) { return file.description.view_level != 0; }
+bool IsBareView(const LoadedFile& file) { return file.description.view_level == 3; }
 
 DiffReport DiffOfAnyKinds(const LoadedFile& a, const LoadedFile& b, DiffOptions options) {
   if (!a.findings.empty() || !b.findings.empty()) return Diff(a, b, options);
@@ -35,6 +37,8 @@ DiffReport DiffOfAnyKinds(const LoadedFile& a, const LoadedFile& b, DiffOptions 
     DiffReport backward = DiffAcrossFamilies(a.model, b.model, kB, options);
     return backward.same() || backward.nodes.size() < forward.nodes.size() ? backward : forward;
   }
+  if (IsBareView(a) != IsBareView(b) && !options.all)
+    return DiffAsBareViews(a.model, b.model, IsBareView(a) ? kB : kA, options);
   if (IsView(a) == IsView(b) || options.all) return Diff(a, b, options);
   options.as_level_2 = (IsView(a) ? a : b).description.view_level == 2;
   return DiffAsViews(a.model, b.model, IsView(a) ? kB : kA, options);
@@ -85,8 +89,11 @@ absl::StatusOr<DiffReport> DiffFiles(const std::filesystem::path& a, const std::
   }
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string_view side = i == 0 ? "A" : "B";
-    for (const std::string& note : files[i]->description.notes)
-      report.notes.push_back(absl::StrCat(side, ": ", note));
+    for (const std::string& note : files[i]->description.notes) {
+      const bool is_shared = std::ranges::count(files[1 - i]->description.notes, note) != 0;
+      if (!is_shared || i == 0)
+        report.notes.push_back(absl::StrCat(is_shared ? "A and B" : side, ": ", note));
+    }
     if (!files[i]->findings.empty())
       report.notes.push_back(absl::StrCat(side, " has problems, which `graphport check` lists"));
   }

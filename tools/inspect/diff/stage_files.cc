@@ -27,6 +27,7 @@ struct StageFile {
   std::string folder;
   bool is_single_op = false;
   std::optional<uint64_t> graph;
+  std::string process;  // TorchAir numbers the graphs of each process by themselves.
   Stage stage;
 };
 
@@ -45,6 +46,12 @@ class NameParser {
       if (uint64_t id = 0; absl::SimpleAtoi(graph, &id)) file.graph = id;
       return file;
     }
+    if (uint64_t id = 0; RE2::FullMatch(name, torchair_, &file.stage.name, &id, &file.process)) {
+      file.kind = Kind::kProto;
+      file.graph = id;
+      file.stage.number = absl::AsciiStrToLower(file.stage.name) == "original" ? 0 : 1;
+      return file;
+    }
     if (RE2::FullMatch(name, own_, &file.stage.number, &file.stage.name)) return file;
     return std::nullopt;
   }
@@ -52,6 +59,9 @@ class NameParser {
  private:
   RE2 ge_{R"((?is)ge_(proto|onnx)_(\d+)_(aclop_)?(?:graph_(\d+)_)?(.*)\.(?:txt|pbtxt|air))",
           RE2::Latin1};
+  RE2 torchair_{
+      R"((?i)dynamo_(original|optimized)_graph_(\d+)_(rank_\d+_pid_\d+)_ts_\w+\.(?:txt|pbtxt))",
+      RE2::Latin1};
   RE2 own_{R"((?is)(\d+)_(.*)\.(?:txt|textproto|txtpb|prototxt|pbtxt|air|onnx))", RE2::Latin1};
 };
 
@@ -123,6 +133,7 @@ StageSeries MakeSeries(const std::vector<const StageFile*>& files) {
   StageSeries series{.folder = first.folder};
   if (first.graph)
     series.graph = absl::StrCat(first.is_single_op ? "aclop " : "", "graph ", *first.graph);
+  if (!first.process.empty()) absl::StrAppend(&series.graph, " of ", first.process);
   const auto views = static_cast<size_t>(std::ranges::count(files, Kind::kView, &StageFile::kind));
   const bool takes_views = views > files.size() - views;
   std::set<std::string_view> names;
@@ -150,11 +161,11 @@ absl::StatusOr<std::vector<StageSeries>> FindStages(const fs::path& folder,
                                ": no dumps here; their names are like ge_proto_00001_Build.txt");
   }
   BorrowGraphIds(*files);
-  using Key = std::tuple<std::string_view, std::optional<uint64_t>, bool>;
+  using Key = std::tuple<std::string_view, std::string_view, std::optional<uint64_t>, bool>;
   std::map<Key, std::vector<const StageFile*>> groups;
   for (const StageFile& file : *files) {
     if (level.empty() || IsDumped(file.stage.name, level))
-      groups[{file.folder, file.graph, file.is_single_op}].push_back(&file);
+      groups[{file.folder, file.process, file.graph, file.is_single_op}].push_back(&file);
   }
   if (groups.empty()) return absl::NotFoundError(folder.native() + ": no stage is selected");
   std::vector<StageSeries> series;

@@ -29,6 +29,26 @@ absl::StatusOr<Model> TranslatedLike(Model model, const Model& other) {
   return Rewritten(std::move(model), FormatOf(other.family(), true));
 }
 
+// Keeps the ids. A view of level 3 knows an output only from its readers.
+Model Bare(Model model) {
+  for (const GraphId graph_id : model.graphs()) {
+    Graph& graph = model.graph(graph_id);
+    for (const NodeId id : graph.nodes()) {
+      const Node& node = graph.node(id);
+      graph.SetAttributes(id, {});
+      graph.SetRest(id, "");
+      uint32_t output_count = 0;
+      for (uint32_t i = 0; i < node.inputs.size(); ++i) graph.SetType(SlotId{id, i}, nullptr);
+      for (uint32_t i = 0; i < node.outputs.size(); ++i) {
+        graph.SetType(ValueId{id, i}, nullptr);
+        if (node.outputs[i].used()) output_count = i + 1;
+      }
+      graph.ResizeOutputs(id, output_count);
+    }
+  }
+  return model;
+}
+
 void ForgetIds(DiffNode& node) {
   node.graph = kNoGraph;
   node.id = kNoNode;
@@ -70,6 +90,12 @@ DiffReport DiffAcrossFamilies(const Model& a, const Model& b, Side side,
 DiffReport DiffAsViews(const Model& a, const Model& b, Side side, const DiffOptions& options) {
   return DiffWithStandIn(a, b, side, Rewritten(side == kA ? a : b, Format::kGeOnnx),
                          "ONNX-shaped view", options);
+}
+
+DiffReport DiffAsBareViews(const Model& a, const Model& b, Side side, const DiffOptions& options) {
+  absl::StatusOr<Model> view = Rewritten(side == kA ? a : b, Format::kGeOnnx);
+  if (view.ok()) view = Bare(*std::move(view));
+  return DiffWithStandIn(Bare(a), Bare(b), side, view, "ONNX-shaped view of level 3", options);
 }
 
 }  // namespace graphport::diffing

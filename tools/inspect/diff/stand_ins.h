@@ -16,4 +16,7 @@ DiffReport DiffAcrossFamilies(const Model& a, const Model& b, Side side,
 // The other model is from GE's ONNX-shaped view, which holds only a part of a model.
 DiffReport DiffAsViews(const Model& a, const Model& b, Side side, const DiffOptions& options);
 
+// The same for a view of level 3, which has only names, operators and edges.
+DiffReport DiffAsBareViews(const Model& a, const Model& b, Side side, const DiffOptions& options);
+
 }  // namespace graphport::diffing

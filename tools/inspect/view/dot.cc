@@ -95,6 +95,15 @@ void AddRows(const std::vector<std::string>& lines, std::string_view color, std:
     rows += Row(Font(9, color, absl::StrCat("and ", lines.size() - shown, " more")));
 }
 
+// A long title has its owner on a second line, so that each name is shortened by itself.
+std::string HtmlTitle(const Cluster& cluster) {
+  const std::string_view title = cluster.title;
+  const size_t owner = title.rfind(" (" + cluster.owner_name + ":");
+  if (title.size() <= kLongestLine || owner == std::string_view::npos) return Html(title);
+  constexpr std::string_view kBreak = R"(<br align="left"/>)";
+  return absl::StrCat(Html(title.substr(0, owner)), kBreak, Html(title.substr(owner + 1)), kBreak);
+}
+
 class DotWriter {
  public:
   explicit DotWriter(const Picture& picture)
@@ -154,8 +163,8 @@ class DotWriter {
       absl::StrAppendFormat(&out_,
                             "subgraph cluster_%d {\ngraph [label=<%s> %s labeljust=l margin=14 "
                             "style=\"rounded,filled\" color=\"%s\" fillcolor=\"#6b72800f\"]\n",
-                            id, Font(10, kInk, "<b>" + Html(title) + "</b>"), Tooltip({title}),
-                            kFaint);
+                            id, Font(10, kInk, "<b>" + HtmlTitle(picture_.clusters[id]) + "</b>"),
+                            Tooltip({title}), kFaint);
       WriteContent(id);
       out_ += "}\n";
     }

@@ -9,24 +9,14 @@
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/output_file.h"
 #include "graphport/converters/model_io.h"
-#include "graphport/ir/verifier.h"
+#include "graphport/tools/inspect/inferred_types.h"
 #include "graphport/tools/inspect/view/collapse.h"
 #include "graphport/tools/inspect/view/dot.h"
 #include "graphport/tools/inspect/view/gather.h"
 #include "graphport/tools/inspect/view/graphviz.h"
-#include "graphport/tools/pipeline/infer_shapes.h"
 
 namespace graphport {
 namespace {
-
-// ONNX files seldom give the types of inner values. The copy has the same ids.
-std::optional<Model> WithInferredTypes(const Model& model) {
-  if (model.family() != Family::kOnnx || !Verify(model).empty()) return std::nullopt;
-  Model typed = model;
-  // Where the model contradicts itself, what it declares is shown.
-  InferShapes(typed).status().IgnoreError();
-  return typed;
-}
 
 // For a report on a copy of `later` that has the same names, and other ids.
 void PlaceByName(const Model& earlier, const Model& later, DiffReport& report) {
