@@ -1,6 +1,7 @@
 """graphport batch."""
 
 import contextlib
+import fcntl
 import json
 import os
 import pty
@@ -297,10 +298,40 @@ def test_resuming_redoes_exactly_what_changed(tree, source):
     put(source / "new.onnx")
     assert redone() == ["a.air", "new.air", "resnet.v2.air"]
 
-    for receipt in Path("out", STATE).glob("*.json"):
-        receipt.write_bytes(receipt.read_bytes()[:50])
-    assert len(redone()) == len(tree) + 1
+    receipts = Path("out", STATE, "receipts")
+    receipts.write_bytes(receipts.read_bytes()[:-50])
+    assert len(redone()) == 1
     assert redone("-j1", "--memory", "1G") == []
+
+
+def test_resuming_with_large_outputs(source):
+    weight = np.ones((2048, 64), np.float32)
+    put(source / "a.onnx", add_weight(weight))
+    assert [redone(), redone()] == [["a.air"], []]
+    Path("out/a.air").touch()
+    assert redone() == []
+    put(Path("out/a.air"), bytes(Path("out/a.air").stat().st_size))
+    assert redone() == ["a.air"]
+    [receipt] = Path("out", STATE).glob("*.json")
+    receipt.write_bytes(receipt.read_bytes()[:50])
+    assert redone() == ["a.air"]
+    for content in (add_weight(), add_weight(weight), add_weight()):
+        put(source / "a.onnx", content)
+        assert [redone(), redone()] == [["a.air"], []]
+        assert Path("out/a.air").read_bytes() == convert(source / "a.onnx", "one.air").read_bytes()
+
+
+def test_journals_serve_until_nobody_writes_and_the_newest_counts(source):
+    put(source / "a.onnx")
+    batch()
+    with Path("out", STATE, "lock").open() as other_writer:
+        fcntl.flock(other_writer, fcntl.LOCK_SH)
+        for step in (1, 2):
+            put(source / "a.onnx", add_weight(WEIGHT + step))
+            assert [redone(), redone()] == [["a.air"], []]
+        assert count_receipts() == 2
+    assert [redone(), redone()] == [[], []]
+    assert sorted(path.name for path in Path("out", STATE).iterdir()) == ["lock", "receipts"]
 
 
 @pytest.mark.parametrize(
@@ -389,7 +420,7 @@ def proc(pid: int, name: str) -> str:
 
 
 def count_receipts() -> int:
-    return sum(path.stat().st_size > 0 for path in Path("out", STATE).glob("*.json"))
+    return sum(path.read_text().count("\n") for path in Path("out", STATE).glob("*.journal"))
 
 
 def workers_of(parent: int) -> list[int]:
@@ -475,6 +506,17 @@ def test_a_model_that_shrinks_fails_alone(stall):
     assert re.search("in/large.onnx: .* shrank", errors)
 
 
+def test_a_note_that_shrinks_during_the_search_is_skipped(source):
+    put(source / "a.onnx")
+    log = put(source / "notes.log", b"# a comment that could start a dump\n" * 2_000_000)
+    command = [GRAPHPORT, "batch", "in", "out", "--to", "air"]
+    with subprocess.Popen(command) as process:
+        while process.poll() is None and "notes.log" not in proc(process.pid, "maps"):
+            pass
+        os.truncate(log, 0)
+    assert (process.returncode, outputs()) == (0, ["a.air"])
+
+
 def test_a_killed_worker_gets_one_more_try(stall):
     stalled = stall("-j1")
     first = stalled.worker()
@@ -539,11 +581,11 @@ def test_stored_receipts_and_report_keep_their_meaning():
     )
     assert [line.keys() for line in fresh.values()] == [line.keys() for line in stored.values()]
 
-    settings = json.loads(next(Path("out", STATE).glob("*.json")).read_text())["settings"]
-    for change, status in [({}, "up-to-date"), ({"version": 2}, "converted")]:
-        shutil.copytree(STORED / "out", "out", dirs_exist_ok=True)
-        for path in Path("out", STATE).glob("*.json"):
-            path.write_text(
-                json.dumps(json.loads(path.read_text()) | {"settings": settings} | change)
-            )
+    [settings] = set(re.findall(r'"settings":"\w+"', Path("out", STATE, "receipts").read_text()))
+    for version, status in [(1, "up-to-date"), (2, "converted")]:
+        shutil.rmtree("out")
+        shutil.copytree(STORED / "out", "out")
+        for path in Path("out", STATE).iterdir():
+            start = f'"version":{version},{settings}'
+            path.write_text(re.sub(r'"version":1,"settings":"\w+"', start, path.read_text()))
         assert having(status, batch(*flags, status=1)) == having("converted", stored)

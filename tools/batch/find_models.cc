@@ -1,6 +1,7 @@
 #include "graphport/tools/batch/find_models.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -49,7 +50,8 @@ void Fail(Entry& entry, const absl::Status& error) {
   entry.file.fault = error.message();
 }
 
-void Examine(Entry& entry) {
+// `folder` may be the open folder that lists the entry, which spares the kernel the way there.
+void Examine(Entry& entry, int folder = AT_FDCWD) {
   if (entry.kind != Entry::kUnknown) return;
   entry.kind = Entry::kOther;
   const std::string& path = entry.file.path;
@@ -57,9 +59,10 @@ void Examine(Entry& entry) {
   if (entry.is_known_file && !IsModel(path)) return;
   const bool must_be_readable = entry.is_input || IsNamedLikeModel(path);
   struct stat info{};
-  int result = lstat(path.c_str(), &info);
+  const char* const name = path.c_str() + (folder == AT_FDCWD ? 0 : path.rfind('/') + 1);
+  int result = fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW);
   entry.is_link = result == 0 && S_ISLNK(info.st_mode);
-  if (entry.is_link) result = stat(path.c_str(), &info);
+  if (entry.is_link) result = fstatat(folder, name, &info, 0);
   if (result != 0) {
     if (must_be_readable) Fail(entry, FileError(path, "read"));
     return;
@@ -101,8 +104,8 @@ std::vector<Entry> List(const Entry& folder) {
     Fail(entries.emplace_back(folder), error);
   }
   // A large folder's entries are left for all cores to examine.
-  if (constexpr size_t kFew = 64; entries.size() <= kFew) {
-    std::ranges::for_each(entries, Examine);
+  if (constexpr size_t kFew = 64; stream && entries.size() <= kFew) {
+    for (Entry& entry : entries) Examine(entry, dirfd(stream.get()));
     std::erase_if(entries, [](const Entry& entry) { return entry.kind == Entry::kOther; });
   }
   SortByName(entries);

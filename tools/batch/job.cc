@@ -64,17 +64,18 @@ fs::path DumpFolder(const Job& job, const Options& options) {
   return options.convert.dump_folder.empty() ? "" : options.convert.dump_folder / job.output;
 }
 
-Record RunJob(const Job& job, const Options& options) { return JobRunner(options).Run(job); }
+Record RunJob(const Job& job, const Options& options) { return JobRunner(options, {}).Run(job); }
 
-JobRunner::JobRunner(const Options& options)
-    : options_(options), settings_(SettingsDigest(options)) {}
+JobRunner::JobRunner(const Options& options, const StoredReceipts& stored)
+    : options_(options),
+      stored_(stored),
+      settings_(SettingsDigest(options)),
+      journal_(options.output_folder) {}
 
 absl::StatusOr<Record> JobRunner::Try(const Job& job) {
   if (!job.fault.empty()) return absl::InvalidArgumentError(job.fault);
   Receipt receipt(job, options_, settings_);
-  if (Record recalled{job.input, job.output, Outcome::kUpToDate}; receipt.Recall(recalled)) {
-    return recalled;
-  }
+  if (std::optional<Record> recalled = receipt.Recall(stored_)) return *std::move(recalled);
   if (!lock_) {
     ABSL_ASSIGN_OR_RETURN(lock_, BeginWriting(options_.output_folder));
   }
@@ -87,7 +88,7 @@ absl::StatusOr<Record> JobRunner::Try(const Job& job) {
   for (const PassResult& pass : report.passes) {
     if (options_.times_passes) record.passes.push_back({std::string(pass.name), pass.seconds});
   }
-  ABSL_RETURN_IF_ERROR(receipt.Store(record));
+  ABSL_RETURN_IF_ERROR(receipt.Store(record, journal_));
   return record;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "graphport/converters/io/descriptor.h"
+#include "graphport/tools/batch/receipt_store.h"
 #include "graphport/tools/batch/record.h"
 #include "graphport/tools/pipeline/convert.h"
 #include "graphport/tools/runtime/verify.h"
@@ -34,15 +35,16 @@ struct Job {
 // Where the model goes after each pass. Empty if nowhere.
 std::filesystem::path DumpFolder(const Job& job, const Options& options);
 
-// Every error and exception ends up in the record. Threads, processes and machines may run jobs of
-// one batch at once, even the same job, and may repeat one that was killed. It uses all cores,
-// unless the caller has a ThreadLimit.
+// Converts the model even if it is up to date. Every error and exception ends up in the record.
+// Threads, processes and machines may run jobs of one batch at once, even the same job, and may
+// repeat one that was killed. It uses all cores, unless the caller has a ThreadLimit.
 Record RunJob(const Job& job, const Options& options);
 
-// RunJob for many jobs in turn, which it spares some preparation. `options` must outlive it.
+// RunJob for many jobs in turn, except those that `stored` shows to be up to date. Its arguments
+// must outlive it.
 class JobRunner {
  public:
-  explicit JobRunner(const Options& options);
+  JobRunner(const Options& options, const StoredReceipts& stored);
 
   Record Run(const Job& job);
 
@@ -51,8 +53,10 @@ class JobRunner {
   absl::StatusOr<Record> Try(const Job& job);
 
   const Options& options_;
+  const StoredReceipts& stored_;
   std::string settings_;
   Descriptor lock_;
+  Journal journal_;
 };
 
 // For a job that could not say so itself.

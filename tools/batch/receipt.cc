@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -13,10 +14,8 @@
 #include "absl/strings/str_cat.h"
 #include "graphport/converters/io/descriptor.h"
 #include "graphport/converters/io/file_error.h"
-#include "graphport/converters/io/mapped_file.h"
 #include "graphport/converters/version.h"
 #include "graphport/tools/batch/record_json.h"
-#include "graphport/tools/batch/state_folder.h"
 
 namespace graphport::batch {
 namespace {
@@ -27,6 +26,8 @@ constexpr int kVersion = 1;
 // A larger file is judged by its times alone: it is mostly weights or text, and to read it again
 // would add a good part to the cost of converting it.
 constexpr uint64_t kLargestDigested = 64 << 20;
+// The outputs of a receipt in a journal are read again by each run.
+constexpr uint64_t kLargestJournalled = 256 << 10;
 
 std::string HexText(XXH128_hash_t hash) {
   return absl::StrCat(absl::Hex(hash.high64, absl::kZeroPad16),
@@ -109,11 +110,37 @@ bool IsSameSource(const fs::path& path, const Json& entry) {
   return entry.at("stamp") == FileState(path).Stamp() || HasContentOf(entry, path);
 }
 
-// An output has no stamp, so that equal runs leave equal folders. The receipt's own time serves.
-bool IsSameOutput(const fs::path& path, const Json& entry, const FileState& receipt) {
+// An output has no stamp, so that equal runs leave equal folders. The receipt's own time serves,
+// if it has a file of its own.
+bool IsSameOutput(const fs::path& path, const Json& entry, const FileState* receipt) {
+  if (receipt == nullptr) return HasContentOf(entry, path);
   const FileState file(path);
   return file.exists() && entry.at("bytes") == file.bytes() &&
-         (!file.ChangedAfter(receipt) || HasContentOf(entry, path));
+         (!file.ChangedAfter(*receipt) || HasContentOf(entry, path));
+}
+
+std::optional<Record> RecordIfHolds(std::string_view receipt, const FileState* file, const Job& job,
+                                    const Options& options, const std::string& settings) {
+  const auto is_same_source = [&](const Json& entry) {
+    return IsSameSource(job.input.parent_path() / GetText(entry, "path"), entry);
+  };
+  const auto is_same_output = [&](const Json& entry) {
+    return IsSameOutput(options.output_folder / GetText(entry, "path"), entry, file);
+  };
+  try {
+    const Json json = Json::parse(receipt);
+    if (json.at("version") != kVersion || json.at("settings") != settings ||
+        !IsSameSource(job.input, json.at("input")) ||
+        !std::ranges::all_of(json.at("sources"), is_same_source) ||
+        !std::ranges::all_of(json.at("outputs"), is_same_output)) {
+      return std::nullopt;
+    }
+    Record record{job.input, job.output, Outcome::kUpToDate};
+    GetResults(json, record);
+    return record;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
 }
 
 absl::StatusOr<Json> DescribeSource(const fs::path& path, const std::string& stamp) {
@@ -182,34 +209,19 @@ Receipt::Receipt(const Job& job, const Options& options, const std::string& sett
     : job_(job),
       options_(options),
       settings_(settings),
-      path_(absl::StrCat(StateFolder(options.output_folder), "/", Digest(job.output.native()),
-                         ".json")),
+      key_(Digest(job.output.native())),
       input_stamp_(FileState(job.input).Stamp()) {}
 
-bool Receipt::Recall(Record& record) const {
-  const FileState receipt(path_);
-  if (!receipt.exists()) return false;
-  const absl::StatusOr<MappedFile> file = MapFile(path_);
-  if (!file.ok()) return false;
-  const auto is_same_source = [&](const Json& entry) {
-    return IsSameSource(job_.input.parent_path() / GetText(entry, "path"), entry);
-  };
-  const auto is_same_output = [&](const Json& entry) {
-    return IsSameOutput(options_.output_folder / GetText(entry, "path"), entry, receipt);
-  };
-  try {
-    const Json json = Json::parse(file->bytes);
-    if (json.at("version") != kVersion || json.at("settings") != settings_ ||
-        !IsSameSource(job_.input, json.at("input")) ||
-        !std::ranges::all_of(json.at("sources"), is_same_source) ||
-        !std::ranges::all_of(json.at("outputs"), is_same_output)) {
-      return false;
-    }
-    GetResults(json, record);
-    return true;
-  } catch (const Json::exception&) {
-    return false;
+std::optional<Record> Receipt::Recall(const StoredReceipts& stored) const {
+  if (const std::string_view line = stored.Line(key_); !line.empty()) {
+    if (auto record = RecordIfHolds(line, nullptr, job_, options_, settings_)) return record;
   }
+  if (!stored.HasFile(key_)) return std::nullopt;
+  const std::string path = ReceiptFile(options_.output_folder, key_);
+  const FileState state(path);
+  std::string text;
+  getline(std::ifstream(path), text);
+  return RecordIfHolds(text, &state, job_, options_, settings_);
 }
 
 void Receipt::AddSource(const fs::path& path) {
@@ -217,7 +229,7 @@ void Receipt::AddSource(const fs::path& path) {
   if (is_new) source->second = FileState(path).Stamp();
 }
 
-absl::Status Receipt::Store(Record& record) const {
+absl::Status Receipt::Store(Record& record, Journal& journal) const {
   Json json;
   json["version"] = kVersion;
   json["settings"] = settings_;
@@ -232,15 +244,18 @@ absl::Status Receipt::Store(Record& record) const {
   }
   const fs::path dumps = DumpFolder(job_, options_);
   record.output_bytes = 0;
+  uint64_t written = 0;
   for (const fs::path& path : outputs_) {
     const Content content = ReadContent(path);
     Json& entry = json["outputs"].emplace_back();
     content.PutInto(entry);
     PutText(entry, "path", NameBelow(options_.output_folder, path));
+    written += content.state.bytes();
     if (dumps.empty() || path.parent_path() != dumps) record.output_bytes += content.state.bytes();
   }
   PutResults(json, record);
-  return WriteInPlace(path_, json.dump() + "\n");
+  if (written <= kLargestJournalled) return journal.Append(key_, json.dump());
+  return WriteInPlace(ReceiptFile(options_.output_folder, key_), json.dump() + "\n");
 }
 
 }  // namespace graphport::batch

@@ -1,16 +1,18 @@
 // Remembers what an output was made from, so that a later run can leave it alone.
 //
-// Each output has a file of its own, so writers on any number of machines need no lock. It is
-// written last, and one that is missing, torn or outdated only means that the work is done again.
+// It is written last, and one that is missing, torn or outdated only means that the work is done
+// again.
 #pragma once
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "graphport/tools/batch/job.h"
+#include "graphport/tools/batch/receipt_store.h"
 
 namespace graphport::batch {
 
@@ -21,8 +23,8 @@ class Receipt {
  public:
   Receipt(const Job& job, const Options& options, const std::string& settings);
 
-  // Whether the stored receipt still holds. If so, `record` gets the results of that conversion.
-  bool Recall(Record& record) const;
+  // The record of an earlier conversion, if its receipt still holds.
+  std::optional<Record> Recall(const StoredReceipts& stored) const;
 
   // A file besides the input that the result depends on, before it is read. It need not exist.
   void AddSource(const std::filesystem::path& path);
@@ -30,13 +32,13 @@ class Receipt {
 
   // Gives `record` its sizes, and stores the receipt. It is an error if a source has changed since
   // it was added.
-  absl::Status Store(Record& record) const;
+  absl::Status Store(Record& record, Journal& journal) const;
 
  private:
   const Job& job_;
   const Options& options_;
   const std::string& settings_;
-  std::string path_;
+  std::string key_;
   std::string input_stamp_;
   std::map<std::filesystem::path, std::string> source_stamps_;
   std::vector<std::filesystem::path> outputs_;

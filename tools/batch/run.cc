@@ -15,7 +15,9 @@
 #include "absl/strings/str_cat.h"
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/output_file.h"
+#include "graphport/converters/io/parallel.h"
 #include "graphport/tools/batch/machine.h"
+#include "graphport/tools/batch/receipt.h"
 #include "graphport/tools/batch/state_folder.h"
 #include "graphport/tools/batch/worker.h"
 
@@ -48,9 +50,11 @@ std::string CauseOfDeath(int signal) {
 
 class Scheduler {
  public:
-  Scheduler(absl::Span<const Job> jobs, const Options& options, const RunOptions& run_options)
+  Scheduler(absl::Span<const Job> jobs, const Options& options, const StoredReceipts& stored,
+            const RunOptions& run_options)
       : jobs_(jobs),
         options_(options),
+        stored_(stored),
         run_options_(run_options),
         cores_(run_options.cores > 0 ? run_options.cores : UsableCores()),
         budget_(run_options.memory > 0 ? run_options.memory : UsableMemory() / 4 * 3),
@@ -97,7 +101,7 @@ class Scheduler {
       const auto next = waiting_.lower_bound(room);
       if (next == waiting_.end()) break;
       if (idle_.empty()) {
-        auto worker = Worker::Create(jobs_, options_, run_options_.isolation);
+        auto worker = Worker::Create(jobs_, options_, stored_, run_options_.isolation);
         if (!worker.ok() && running_.empty()) return worker.status();
         if (!worker.ok()) break;
         idle_.push_back(*std::move(worker));
@@ -200,6 +204,7 @@ class Scheduler {
 
   absl::Span<const Job> jobs_;
   const Options& options_;
+  const StoredReceipts& stored_;
   const RunOptions& run_options_;
   size_t cores_;
   uint64_t budget_;
@@ -228,11 +233,37 @@ absl::StatusOr<OutputFile> CreateReport(const fs::path& path, absl::Span<const J
   return OutputFile::Create(path);
 }
 
-absl::Status WriteReport(absl::Span<const Record> records, OutputFile& report) {
+// `stream` is the report if that is open already.
+absl::Status WriteReport(absl::Span<const Record> records, std::optional<OutputFile> stream,
+                         const fs::path& path, const fs::path& output_folder) {
   std::string text;
   for (const Record& record : records) text += ToJsonLine(record);
+  ABSL_ASSIGN_OR_RETURN(const Descriptor lock, BeginWriting(output_folder));
+  ABSL_ASSIGN_OR_RETURN(OutputFile report, stream ? std::move(*stream) : OutputFile::Create(path));
   ABSL_RETURN_IF_ERROR(report.Write({text}));
   return report.Commit();
+}
+
+absl::StatusOr<std::vector<Record>> RunElsewhere(absl::Span<const Job> jobs, const Options& options,
+                                                 const StoredReceipts& stored,
+                                                 const RunOptions& run_options) {
+  const std::string settings = SettingsDigest(options);
+  std::vector<Record> records(jobs.size());
+  ParallelFor(jobs.size(), [&](size_t i, int /*worker*/) {
+    if (!jobs[i].fault.empty()) return;
+    records[i] = Receipt(jobs[i], options, settings).Recall(stored).value_or(Record());
+  });
+  std::vector<Job> due;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (records[i].outcome != Outcome::kUpToDate) due.push_back(jobs[i]);
+  }
+  ABSL_ASSIGN_OR_RETURN(std::vector<Record> done, run_options.run_elsewhere(due));
+  if (done.size() != due.size()) return absl::InternalError("not every job got one record");
+  auto next = done.begin();
+  for (Record& record : records) {
+    if (record.outcome != Outcome::kUpToDate) record = std::move(*next++);
+  }
+  return records;
 }
 
 }  // namespace
@@ -250,18 +281,18 @@ absl::StatusOr<std::vector<Record>> Run(absl::Span<const Job> jobs, const Option
     ABSL_ASSIGN_OR_RETURN(OutputFile file, CreateReport(run_options.report, jobs, options));
     if (file.is_stream()) report.emplace(std::move(file));
   }
-  Scheduler scheduler(jobs, options, run_options);
+  const StoredReceipts stored(options.output_folder);
+  Scheduler scheduler(jobs, options, stored, run_options);
   absl::StatusOr<std::vector<Record>> records =
-      run_options.run_elsewhere ? run_options.run_elsewhere(jobs) : scheduler.Run();
-  if (has_earlier_run || run_options.run_elsewhere || scheduler.has_lost_worker()) {
-    RemoveLeftovers(options.output_folder);
-  }
+      run_options.run_elsewhere ? RunElsewhere(jobs, options, stored, run_options)
+                                : scheduler.Run();
+  absl::Status reported;
   if (records.ok() && has_report) {
-    ABSL_ASSIGN_OR_RETURN(const Descriptor lock, BeginWriting(options.output_folder));
-    ABSL_ASSIGN_OR_RETURN(OutputFile file,
-                          report ? std::move(*report) : OutputFile::Create(run_options.report));
-    ABSL_RETURN_IF_ERROR(WriteReport(*records, file));
+    reported = WriteReport(*records, std::move(report), run_options.report, options.output_folder);
   }
+  Tidy(options.output_folder,
+       has_earlier_run || run_options.run_elsewhere || scheduler.has_lost_worker());
+  ABSL_RETURN_IF_ERROR(reported);
   return records;
 }
 

@@ -41,7 +41,8 @@ struct RunOptions {
   // Called on the caller's thread after each job, and at least ten times a second. Returning false
   // ends the run with kCancelled; threads first finish their jobs.
   std::function<bool(const Progress&)> on_progress;
-  // If set, does the jobs in place of this machine's cores, and gives a record for each.
+  // If set, does the jobs that are not up to date in place of this machine's cores, and gives a
+  // record for each.
   std::function<absl::StatusOr<std::vector<Record>>(absl::Span<const Job>)> run_elsewhere;
 };
 

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "graphport/converters/io/file_error.h"
+#include "graphport/tools/batch/receipt_store.h"
 
 namespace graphport::batch {
 namespace {
@@ -28,6 +29,20 @@ bool IsTemporaryName(std::string_view name) {
          std::ranges::all_of(name, absl::ascii_isxdigit);
 }
 
+std::vector<fs::path> FindLeftovers(const fs::path& output_folder) {
+  std::vector<fs::path> leftovers;
+  std::error_code error;
+  for (fs::recursive_directory_iterator
+           entry(output_folder, fs::directory_options::skip_permission_denied, error),
+       end;
+       entry != end; entry.increment(error)) {
+    if (!IsTemporaryName(entry->path().filename().native())) continue;
+    entry.disable_recursion_pending();
+    leftovers.push_back(entry->path());
+  }
+  return leftovers;
+}
+
 }  // namespace
 
 std::string StateFolder(const fs::path& output_folder) {
@@ -43,28 +58,20 @@ absl::StatusOr<Descriptor> BeginWriting(const fs::path& output_folder) {
     if (!error) lock = OpenLock(output_folder);
     if (!lock) return FileError(output_folder, "write");
   }
-  // Where there are no locks, RemoveLeftovers gets none either.
+  // Where there are no locks, Tidy gets none either.
   while (flock(lock.number(), LOCK_SH) != 0 && errno == EINTR) {
   }
   return lock;
 }
 
-void RemoveLeftovers(const fs::path& output_folder) {
+void Tidy(const fs::path& output_folder, bool may_have_leftovers) {
+  // Found first, so that the lock is held briefly.
   std::vector<fs::path> leftovers;
-  std::error_code error;
-  for (fs::recursive_directory_iterator
-           entry(output_folder, fs::directory_options::skip_permission_denied, error),
-       end;
-       entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (!name.starts_with(kOwnPrefix)) continue;
-    entry.disable_recursion_pending();
-    if (IsTemporaryName(name)) leftovers.push_back(entry->path());
-  }
-  if (leftovers.empty()) return;
+  if (may_have_leftovers) leftovers = FindLeftovers(output_folder);
   const Descriptor lock = OpenLock(output_folder);
   if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0) return;
   for (const fs::path& leftover : leftovers) unlink(leftover.c_str());
+  MergeJournals(output_folder);
 }
 
 }  // namespace graphport::batch

@@ -15,11 +15,11 @@ inline constexpr std::string_view kOwnPrefix = ".graphport-";
 
 std::string StateFolder(const std::filesystem::path& output_folder);
 
-// Creates the folders if need be. While the descriptor is open, RemoveLeftovers does nothing.
+// Creates the folders if need be. While the descriptor is open, Tidy does nothing.
 absl::StatusOr<Descriptor> BeginWriting(const std::filesystem::path& output_folder);
 
-// Removes the temporary files that killed jobs left in and below the folder, unless a job is
-// writing there, in which case the end of its own batch is the time for it.
-void RemoveLeftovers(const std::filesystem::path& output_folder);
+// Merges the journals, and if asked removes the temporary files that killed jobs left in and below
+// the folder. It does nothing while a job writes there: the end of that one's batch is the time.
+void Tidy(const std::filesystem::path& output_folder, bool may_have_leftovers);
 
 }  // namespace graphport::batch

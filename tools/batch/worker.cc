@@ -62,6 +62,7 @@ void BecomeChildOf(pid_t parent) {
 
 absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(absl::Span<const Job> jobs,
                                                        const Options& options,
+                                                       const StoredReceipts& stored,
                                                        Isolation isolation) {
   const auto error = [] { return absl::ErrnoToStatus(errno, "cannot start a worker"); };
   std::unique_ptr<Worker> worker(new Worker);
@@ -78,8 +79,8 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(absl::Span<const Job> job
                          [](std::atomic<int>* threads) { munmap(threads, sizeof *threads); });
 
   if (isolation == Isolation::kThreads) {
-    worker->thread_ =
-        std::thread(&Worker::Serve, worker.get(), std::move(far_end), jobs, std::cref(options));
+    worker->thread_ = std::thread(&Worker::Serve, worker.get(), std::move(far_end), jobs,
+                                  std::cref(options), std::cref(stored));
     return worker;
   }
   const pid_t parent = getpid();
@@ -87,18 +88,18 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Create(absl::Span<const Job> job
   if (child < 0) return error();
   if (child == 0) {
     BecomeChildOf(parent);
-    worker->Serve(far_end, jobs, options);
+    worker->Serve(far_end, jobs, options, stored);
     _exit(0);
   }
   worker->process_ = child;
   return worker;
 }
 
-void Worker::Serve(const Descriptor& socket, absl::Span<const Job> jobs,
-                   const Options& options) const {
+void Worker::Serve(const Descriptor& socket, absl::Span<const Job> jobs, const Options& options,
+                   const StoredReceipts& stored) const {
   try {
     const ThreadLimit limit(*threads_);
-    JobRunner runner(options);
+    JobRunner runner(options, stored);
     std::array<size_t, kLongestErrand> room{};
     while (true) {
       const absl::Span<const size_t> errand = Receive(socket, room);

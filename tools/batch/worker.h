@@ -18,9 +18,10 @@ namespace graphport::batch {
 
 class Worker {
  public:
-  // `jobs` and `options` must outlive it.
+  // Its arguments must outlive it.
   static absl::StatusOr<std::unique_ptr<Worker>> Create(absl::Span<const Job> jobs,
                                                         const Options& options,
+                                                        const StoredReceipts& stored,
                                                         Isolation isolation);
   Worker(const Worker&) = delete;
   // Kills a process, or waits until a thread has finished its job.
@@ -47,7 +48,8 @@ class Worker {
  private:
   Worker() = default;
 
-  void Serve(const Descriptor& socket, absl::Span<const Job> jobs, const Options& options) const;
+  void Serve(const Descriptor& socket, absl::Span<const Job> jobs, const Options& options,
+             const StoredReceipts& stored) const;
 
   Descriptor socket_;
   Descriptor records_;  // A file in memory, which outlasts a crash and wakes nobody.

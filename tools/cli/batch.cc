@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <iostream>
 #include <memory>
@@ -35,6 +38,29 @@ void CatchInterruptions() {
     }
   }
 }
+
+// The search maps whatever lies beside the models, such as a log that is being rotated. While this
+// lives, the lost end of a file that shrinks reads as zeros.
+class ShrinkingAllowed {
+ public:
+  ShrinkingAllowed() {
+    struct sigaction action{};
+    action.sa_flags = SA_SIGINFO;
+    action.sa_sigaction = [](int /*signal*/, siginfo_t* fault, void* /*context*/) {
+      char* const address = static_cast<char*>(fault->si_addr);
+      char* const page = address - (reinterpret_cast<uintptr_t>(address) % getpagesize());
+      if (mmap(page, 1, PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != page) {
+        _exit(kError);
+      }
+    };
+    sigaction(SIGBUS, &action, &former_);
+  }
+  ShrinkingAllowed(const ShrinkingAllowed&) = delete;
+  ~ShrinkingAllowed() { sigaction(SIGBUS, &former_, nullptr); }
+
+ private:
+  struct sigaction former_{};
+};
 
 // The names of the files that we find may hold commands for the terminal.
 std::string Printable(std::string_view message) {
@@ -76,6 +102,7 @@ absl::StatusOr<std::vector<batch::Job>> Plan(const Arguments& arguments,
                         batch::ExpandList({arguments.paths.begin(), arguments.paths.end() - 1}));
   const std::atomic<int> threads = arguments.run.cores > 0 ? arguments.run.cores : INT_MAX;
   const ThreadLimit limit(threads);
+  const ShrinkingAllowed shrinking_allowed;
   return batch::Plan(inputs, options, shard);
 }
 

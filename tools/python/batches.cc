@@ -82,11 +82,12 @@ nb::tuple RunBatch(const std::vector<Path>& inputs, const Path& folder, const nb
       if (!progress.is_none() && state.finished != nullptr) progress(state.done, state.models);
     });
   };
+  size_t planned = 0;
   const auto on_cluster = [&](absl::Span<const batch::Job> jobs) {
     absl::StatusOr<std::vector<batch::Record>> records = absl::CancelledError();
     callbacks.Try([&] {
       std::vector<batch::Record> read;
-      for (const nb::handle line : run_elsewhere(ToList(jobs, ToTuple))) {
+      for (const nb::handle line : run_elsewhere(ToList(jobs, ToTuple), planned)) {
         read.push_back(Check(batch::FromJsonLine(ReadString(line))));
       }
       records = std::move(read);
@@ -96,6 +97,7 @@ nb::tuple RunBatch(const std::vector<Path>& inputs, const Path& folder, const nb
   if (!run_elsewhere.is_none()) run.run_elsewhere = on_cluster;
   const absl::StatusOr<Report> report = WithoutGil([&]() -> absl::StatusOr<Report> {
     ABSL_ASSIGN_OR_RETURN(const std::vector<batch::Job> jobs, batch::Plan(inputs, options, shard));
+    planned = jobs.size();
     ABSL_ASSIGN_OR_RETURN(const std::vector<batch::Record> records, batch::Run(jobs, options, run));
     return ReportOf(records);
   });

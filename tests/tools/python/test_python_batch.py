@@ -119,6 +119,16 @@ def test_a_cluster_survives_a_killed_worker(client, models, tmp_path, monkeypatc
     assert (tmp_path / "killed").exists()
     assert_like_the_command_line(result, models, tmp_path / "out")
     assert len((tmp_path / "report.jsonl").read_text().splitlines()) == COUNT + 1
+    (tmp_path / "out/0/3.air").unlink()
+    seen = []
+    again = graphport.batch(
+        "models", "out", to="air", client=client, progress=lambda *a: seen.append(a)
+    )
+    assert statuses(again) == ["converted", "failed"] + ["up-to-date"] * (COUNT - 1)
+    assert [record["output"] for record in again.data] == [
+        record["output"] for record in result.data
+    ]
+    assert seen == [(COUNT, COUNT + 1), (COUNT + 1, COUNT + 1)]
 
 
 def test_a_model_that_kills_every_worker_fails_alone(client, models, tmp_path):

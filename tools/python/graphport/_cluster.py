@@ -24,8 +24,12 @@ def run_jobs(
     verify: bool,
     progress: Callable[[int, int], object] | None,
     jobs: list["_Job"],
+    total: int,
 ) -> list[str]:
-    """The report's line for each job. Dask itself repeats those of a worker that is lost."""
+    """The report's line for each job. Dask itself repeats those of a worker that is lost.
+
+    `total` also counts the models that are up to date.
+    """
     lines: dict[int, str] = {}
 
     def run(indices: list[int]) -> list[int]:
@@ -50,7 +54,7 @@ def run_jobs(
     def finish(index: int, line: str) -> None:
         lines[index] = line
         if progress is not None:
-            progress(len(lines), len(jobs))
+            progress(total - len(jobs) + len(lines), total)
 
     # A suspect may only have shared its workers with the model that killed them, so it runs alone.
     for index in run(list(range(len(jobs)))):
