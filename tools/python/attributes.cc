@@ -2,6 +2,7 @@
 
 #include <onnx/defs/schema.h>
 
+#include <climits>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -46,15 +47,16 @@ class ValueConverter {
 
 // In the words of GE's signatures; empty if the operator declares no such attribute.
 std::string_view DeclaredKind(std::string_view dialect, std::string_view type,
-                              std::string_view name, Pool& pool) {
+                              std::string_view name, Model& model) {
   if (dialect == kGeDialect) {
-    ops::GeSignatures signatures(pool);
+    ops::GeSignatures signatures(model.pool());
     const ops::GeSignature* const signature = signatures.Find(type);
     const auto* const declared = signature != nullptr ? signature->FindAttribute(name) : nullptr;
     return declared != nullptr ? declared->kind : "";
   }
+  const int64_t opset = onnx_io::OpsetOf(model.root().header(), dialect).value_or(INT_MAX);
   const onnx::OpSchema* const schema = onnx::OpSchemaRegistry::Schema(
-      std::string(type), std::string(onnx_io::CanonicalDomain(dialect)));
+      std::string(type), static_cast<int>(opset), std::string(onnx_io::CanonicalDomain(dialect)));
   if (schema == nullptr || !schema->attributes().contains(std::string(name))) return "";
   switch (schema->attributes().at(std::string(name)).type) {
     case onnx::AttributeProto::INT:
@@ -78,6 +80,11 @@ std::string_view DeclaredKind(std::string_view dialect, std::string_view type,
 
 // nanobind's own conversion would turn 1.5 into the int 1.
 bool IsInt(nb::handle value) { return PyIndex_Check(value.ptr()) != 0; }
+
+bool IsBool(nb::handle value) {
+  return nb::isinstance<nb::bool_>(value) ||
+         nb::isinstance(value, nb::module_::import_("numpy").attr("bool_"));
+}
 
 class ValueReader {
  public:
@@ -104,10 +111,8 @@ class ValueReader {
 
   // For an attribute that nobody declares.
   std::optional<AttributeValue> Guess(nb::handle value, bool is_ge) {
-    if (nb::isinstance(value, nb::module_::import_("numpy").attr("ndarray"))) {
-      return FromArray(value, pool_);
-    }
-    if (is_ge && nb::isinstance<nb::bool_>(value)) return Read(value, "bool");
+    if (IsTensor(value)) return FromArray(value, pool_);
+    if (is_ge && IsBool(value)) return Read(value, "bool");
     for (const std::string_view kind : {"int", "float", "string", "ints", "floats", "strings"}) {
       if (const std::optional<AttributeValue> read = Read(value, kind)) return read;
     }
@@ -116,6 +121,7 @@ class ValueReader {
 
  private:
   std::optional<int64_t> ReadInt(nb::handle value) {
+    if (IsBool(value)) return PyObject_IsTrue(value.ptr());
     int64_t number = 0;
     return IsInt(value) && nb::try_cast(value, number) ? std::optional(number) : std::nullopt;
   }
@@ -168,8 +174,9 @@ nb::object AttributesOf(const NodeHandle& node) {
 }
 
 const Attribute* AttributeFrom(std::string_view dialect, std::string_view type,
-                               std::string_view name, nb::handle value, Pool& pool) {
-  const std::string_view kind = DeclaredKind(dialect, type, name, pool);
+                               std::string_view name, nb::handle value, Model& model) {
+  const std::string_view kind = DeclaredKind(dialect, type, name, model);
+  Pool& pool = model.pool();
   ValueReader reader(pool);
   const std::optional<AttributeValue> read =
       kind.empty() ? reader.Guess(value, dialect == kGeDialect) : reader.Read(value, kind);

@@ -30,7 +30,7 @@ constexpr auto kFamilies = std::to_array<std::pair<std::string_view, Family>>(
 nb::list NotesOf(const ConvertReport& report) { return ToList(ToNotes(report), ToStr); }
 
 ModelHandle LoadFile(const Path& path, bool allow_missing_weights) {
-  return ModelHandle(Snapshot(path, {.allow_missing_weights = allow_missing_weights}));
+  return ModelHandle::FromFile(path, {.allow_missing_weights = allow_missing_weights});
 }
 
 ModelHandle LoadFromBytes(const nb::bytes& bytes, const Path& path) {
@@ -52,7 +52,7 @@ nb::tuple Transform(const ModelHandle& source, const std::string& family,
   Model model = CheckedSnapshot(source);
   const ConvertReport report =
       Check(WithoutGil([&] { return ConvertModel(model, target, options); }));
-  return nb::make_tuple(ModelHandle(std::move(model)), NotesOf(report));
+  return nb::make_tuple(source.Derived(std::move(model)), NotesOf(report));
 }
 
 nb::list SaveModel(const ModelHandle& source, const Path& path, const nb::dict& keywords) {

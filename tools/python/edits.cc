@@ -6,15 +6,18 @@
 #include "absl/strings/match.h"
 #include "graphport/converters/ge/external_constants.h"
 #include "graphport/converters/onnx/constants.h"
+#include "graphport/converters/onnx/fields.h"
 #include "graphport/converters/onnx/header.h"
 #include "graphport/converters/ops/ge_conformance.h"
 #include "graphport/converters/ops/refusal.h"
+#include "graphport/converters/ops/type_algebra.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/edit/edges.h"
 #include "graphport/ir/edit/references.h"
 #include "graphport/ir/edit/rewire.h"
 #include "graphport/ir/edit/slots.h"
 #include "graphport/tools/python/attributes.h"
+#include "graphport/tools/python/options.h"
 
 namespace graphport::python {
 namespace {
@@ -37,8 +40,10 @@ ValueId IdIn(const GraphHandle& graph, const ValueHandle& value) {
   return {IdIn(graph, value.owner), value.index};
 }
 
+bool IsRoot(const GraphHandle& graph) { return &graph.graph() == &graph.model().root(); }
+
 Graph& RootOnly(const GraphHandle& graph) {
-  if (&graph.graph() != &graph.model().root()) {
+  if (!IsRoot(graph)) {
     throw Error("the inputs and outputs of a subgraph or function are bound to those of its user");
   }
   return graph.graph();
@@ -80,6 +85,46 @@ NodeId AddGeNode(Graph& graph, NodeSpec spec) {
   return graph.AddNode(spec);
 }
 
+// A function has imports of its own, which must agree with the model's.
+void ImportDomain(Model& model, Graph& user, std::string_view domain) {
+  Graph* top = &user;
+  while (top->owner_graph() != kNoGraph) top = &model.graph(top->owner_graph());
+  const std::optional<int64_t> own = onnx_io::OpsetOf(top->header(), domain);
+  if (own) return;
+  const int64_t version = onnx_io::OpsetOf(model.root().header(), domain).value_or(1);
+  onnx_io::SetOpset(model, domain, version);
+  if (top->header().is_function)
+    top->header().opsets.push_back({model.pool().Copy(domain), version});
+}
+
+void RefuseForeignElement(const Graph& graph, ElementType element) {
+  if (!IsGe(graph) && !onnx_io::IsOnnxType(element)) {
+    throw Error("ONNX has no element type " + Quote(NameOf(element)));
+  }
+}
+
+// Saving renames what shares a name, but callers rely on those of the inputs and outputs.
+void RefuseTakenName(const Graph& root, std::string_view name, ValueId renamed = {}) {
+  if (name.empty()) throw Error("an input or output of the model needs a name");
+  const auto is_rival = [&](NodeId id) {
+    const Node& input = root.node(id);
+    return id != renamed.node && (IsGe(root) ? input.name : input.outputs[0].name) == name;
+  };
+  bool is_taken = std::ranges::any_of(InputsOf(root), is_rival);
+  if (const NodeId list = OutputNodeOf(root); list != kNoNode) {
+    for (const Input& result : root.node(list).inputs) {
+      is_taken |= result.name == name && result.source != renamed;
+    }
+  }
+  if (is_taken) throw Error("the model has an input or output named " + Quote(name) + " already");
+}
+
+// GE feeds its inputs by `index`, which may have no gaps.
+void NumberInputs(Graph& root) {
+  int64_t index = 0;
+  for (const NodeId input : InputsOf(root)) root.SetAttribute(input, "index", index++);
+}
+
 // Whether attributes may refer to the node by name. Following them takes a pass over the graph.
 bool MayBeNamed(const Node& node) {
   constexpr std::array kKinds = {"Var", "RefData", "Constant", "Merge", "NextIteration"};
@@ -91,6 +136,9 @@ bool MayBeNamed(const Node& node) {
 // Other code relies on these, so they change only along with what they describe.
 void RefuseIfStructural(const NodeHandle& node, std::string_view name) {
   const bool is_boundary = node.node().role != Role::kOperator;
+  if (is_boundary && node.node().family() == Family::kOnnx) {
+    Refuse(node, "in ONNX only an operator has attributes");
+  }
   if (node.node().attributes.Get<SubgraphRange>(name) || name == kFileValue ||
       (is_boundary && (name == kParentIndex || name == kValue))) {
     Refuse(node, "the attribute " + Quote(name) + " is part of the graph's structure");
@@ -100,17 +148,20 @@ void RefuseIfStructural(const NodeHandle& node, std::string_view name) {
 }  // namespace
 
 NodeHandle AddNode(const GraphHandle& graph, const Text& type,
-                   const std::vector<OptionalValue>& inputs, const nb::dict& attributes,
-                   const Text& name, uint32_t output_count, const std::optional<Text>& domain) {
+                   const std::vector<OptionalValue>& inputs,
+                   const std::optional<nb::dict>& attributes, const Text& name,
+                   uint32_t output_count, const std::optional<Text>& domain) {
   if (output_count > kMostSlots) throw Error("that is too many outputs");
+  if (type.bytes.empty()) throw Error("an operator needs a type");
   const std::string_view own_dialect = IsGe(graph.graph()) ? kGeDialect : "";
-  NodeSpec spec{domain ? domain->bytes : own_dialect, type.bytes, name.bytes, inputs.size(),
-                output_count};
+  NodeSpec spec{domain ? onnx_io::CanonicalDomain(domain->bytes) : own_dialect, type.bytes,
+                name.bytes, inputs.size(), output_count};
   Pool& pool = graph.model().pool();
-  for (const auto [key, value] : attributes) {
-    spec.attributes =
-        pool.With(spec.attributes,
-                  AttributeFrom(spec.dialect, spec.type, nb::cast<Text>(key).bytes, value, pool));
+  // A copy, since reading a value may run code that changes the dict.
+  for (const nb::handle item : attributes.value_or(nb::dict()).items()) {
+    spec.attributes = pool.With(
+        spec.attributes,
+        AttributeFrom(spec.dialect, spec.type, ReadString(item[0]), item[1], graph.model()));
   }
   std::vector<ValueId> sources;
   sources.reserve(inputs.size());
@@ -121,9 +172,7 @@ NodeHandle AddNode(const GraphHandle& graph, const Text& type,
   for (uint32_t i = 0; i < sources.size(); ++i) {
     if (sources[i]) graph.graph().Connect(sources[i], {id, i});
   }
-  if (!is_ge && !onnx_io::OpsetOf(graph.model().root().header(), spec.dialect)) {
-    onnx_io::SetOpset(graph.model(), spec.dialect, 1);
-  }
+  if (!is_ge) ImportDomain(graph.model(), graph.graph(), spec.dialect);
   return {graph, id};
 }
 
@@ -145,6 +194,8 @@ ValueHandle AddConstant(const GraphHandle& graph, nb::handle array, const Text& 
 ValueHandle AddInput(const GraphHandle& graph, const Text& name, const TypeValue& type) {
   Graph& root = RootOnly(graph);
   FromPython(type, nullptr, root.pool());
+  RefuseForeignElement(root, type.element);
+  RefuseTakenName(root, name.bytes);
   NodeId id = kNoNode;
   if (IsGe(root)) {
     int64_t index = 0;
@@ -199,11 +250,18 @@ void RemoveNode(const GraphHandle& graph, const NodeHandle& node) {
     Refuse(node, "one of its outputs is still used; call replace_uses first");
   }
   Check(Isolate(owner, id, {}));
-  if (MayBeNamed(node.node())) return EraseNodes(graph.model(), owner, {id});
-  graph.model().EraseNode(owner, id);
+  if (MayBeNamed(node.node())) {
+    EraseNodes(graph.model(), owner, {id});
+  } else {
+    graph.model().EraseNode(owner, id);
+  }
+  if (role == Role::kInput && IsGe(owner)) NumberInputs(owner);
 }
 
 void RenameNode(const NodeHandle& node, const Text& name) {
+  if (node.node().role == Role::kInput && IsGe(node.graph()) && IsRoot(node.owner)) {
+    RefuseTakenName(node.graph(), name.bytes, {node.id, 0});
+  }
   if (!MayBeNamed(node.node())) return node.graph().Rename(node.id, name.bytes);
   RenameNodes(node.owner.model(), node.graph(), {{node.id, name.bytes}});
 }
@@ -224,9 +282,11 @@ void SetInput(const NodeHandle& node, uint32_t index, const OptionalValue& value
 
 void SetAttribute(const NodeHandle& node, const Text& name, nb::handle value) {
   RefuseIfStructural(node, name.bytes);
-  Pool& pool = node.owner.model().pool();
+  if (name.bytes == kValue && ConstantOf(node.node()) != nullptr && !node.node().outputs.empty()) {
+    return SetArray({node, 0}, value);
+  }
   const Attribute* const attribute =
-      AttributeFrom(node.node().dialect, node.node().type, name.bytes, value, pool);
+      AttributeFrom(node.node().dialect, node.node().type, name.bytes, value, node.owner.model());
   node.graph().SetAttribute(node.id, attribute->name, attribute->value);
 }
 
@@ -259,12 +319,21 @@ void ReplaceUses(const ValueHandle& value, const ValueHandle& replacement) {
 
 void SetType(const ValueHandle& value, const TypeValue& type) {
   if (ConstantOf(value.owner.node()) != nullptr) Refuse(value.owner, "its type is its array's");
+  RefuseForeignElement(value.graph(), type.element);
+  const Tensor* const preset = TensorOf(value.owner.node());
+  if (preset != nullptr) {
+    const Type& wanted = *FromPython(type, nullptr, value.graph().pool());
+    if (wanted.element != preset->type->element || !ops::ShapesAgree(wanted, *preset->type)) {
+      Refuse(value.owner, "its default has another type; assign its array first");
+    }
+  }
   Retype(value.graph(), value.id(), type);
 }
 
 void SetArray(const ValueHandle& value, nb::handle array) {
   Pool& pool = value.owner.owner.model().pool();
-  Tensor tensor = *FromArray(array, pool);
+  const Tensor* const replaced = TensorOf(value.owner.node());
+  Tensor tensor = *FromArray(array, pool, replaced != nullptr ? replaced->type : nullptr);
   const Node& node = value.owner.node();
   const Tensor* const former = TensorOf(node);
   if (former == nullptr && node.role != Role::kConstant) Refuse(value.owner, "it is no constant");
@@ -280,10 +349,15 @@ void SetArray(const ValueHandle& value, nb::handle array) {
 
 void RenameValue(const ValueHandle& value, const Text& name) {
   if (value.owner.node().family() == Family::kGe) Refuse(value.owner, "GE's values have no names");
+  const Role role = value.owner.node().role;
+  if (role == Role::kCapture) Refuse(value.owner, "it has the name of the outer value");
   Graph& graph = value.graph();
-  for (const SlotId use : graph.uses(value.id())) {
-    if (graph.node(use.node).role == Role::kOutput) graph.Rename(use, name.bytes);
+  std::vector<SlotId> results = graph.uses(value.id()).ToVector();
+  std::erase_if(results, [&](SlotId use) { return graph.node(use.node).role != Role::kOutput; });
+  if (IsRoot(value.owner.owner) && (role == Role::kInput || !results.empty())) {
+    RefuseTakenName(graph, name.bytes, value.id());
   }
+  for (const SlotId result : results) graph.Rename(result, name.bytes);
   graph.Rename(value.id(), name.bytes);
 }
 

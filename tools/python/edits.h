@@ -12,8 +12,9 @@ namespace graphport::python {
 using OptionalValue = std::optional<ValueHandle>;
 
 NodeHandle AddNode(const GraphHandle& graph, const Text& type,
-                   const std::vector<OptionalValue>& inputs, const nb::dict& attributes,
-                   const Text& name, uint32_t output_count, const std::optional<Text>& domain);
+                   const std::vector<OptionalValue>& inputs,
+                   const std::optional<nb::dict>& attributes, const Text& name,
+                   uint32_t output_count, const std::optional<Text>& domain);
 ValueHandle AddConstant(const GraphHandle& graph, nb::handle array, const Text& name);
 ValueHandle AddInput(const GraphHandle& graph, const Text& name, const TypeValue& type);
 void SetOutputs(const GraphHandle& graph, const std::vector<ValueHandle>& values);

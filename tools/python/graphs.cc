@@ -39,6 +39,8 @@ nb::object Repr(std::string_view kind, Describe describe) {
     return ToStr(absl::StrCat("<", kind, " ", describe(), ">"));
   } catch (const StaleHandle&) {
     return ToStr(absl::StrCat("<removed ", kind, ">"));
+  } catch (const Error&) {
+    return ToStr(absl::StrCat("<unreadable ", kind, ">"));
   }
 }
 
@@ -80,28 +82,31 @@ ValueHandle FindValue(const GraphHandle& self, const Text& name) {
 
 void BindModel(nb::module_& module) {
   using Self = const ModelHandle&;
-  HandleClass<ModelHandle>(module, "Model", [](Self self) { return absl::HashOf(self.model); })
+  const auto copy = [](Self self) { return self.Derived(self.model()); };
+  HandleClass<ModelHandle>(module, "Model", [](Self self) { return self.Hash(); })
       .def_prop_ro("family",
-                   [](Self self) { return self.model->family() == Family::kGe ? "ge" : "onnx"; })
-      .def_prop_ro("graph", [](Self self) { return GraphHandle{self, self.model->root().id()}; })
+                   [](Self self) { return self.model().family() == Family::kGe ? "ge" : "onnx"; })
+      .def_prop_ro("graph", [](Self self) { return GraphHandle{self, self.model().root().id()}; })
       .def_prop_ro("graphs",
                    [](Self self) {
-                     return ToList(self.model->graphs(),
+                     return ToList(self.model().graphs(),
                                    [&](GraphId id) { return GraphHandle{self, id}; });
                    })
       .def_prop_ro("opsets",
                    [](Self self) {
                      nb::dict versions;
-                     for (const Opset& opset : self.model->root().header().opsets) {
+                     for (const Opset& opset : self.model().root().header().opsets) {
                        versions[ToStr(opset.domain)] = opset.version;
                      }
                      return versions;
                    })
-      .def("copy", [](Self self) { return ModelHandle(*self.model); })
-      .def("__str__", [](Self self) { return ToStr(ToText(*self.model)); })
+      .def("copy", copy)
+      .def("__copy__", copy)
+      .def("__deepcopy__", [copy](Self self, nb::handle /*memo*/) { return copy(self); })
+      .def("__str__", [](Self self) { return ToStr(ToText(self.model())); })
       .def("__repr__", [](Self self) {
         return Repr("Model", [&] {
-          return absl::StrCat(NameOf(self.model->family()), ", ", self.model->root().node_count(),
+          return absl::StrCat(NameOf(self.model().family()), ", ", self.model().root().node_count(),
                               " nodes");
         });
       });
@@ -133,7 +138,7 @@ void BindGraph(nb::module_& module) {
           SetOutputs)
       .def("node", FindNode, "name"_a)
       .def("value", FindValue, "name"_a)
-      .def("add_node", AddNode, "op_type"_a, "inputs"_a, "attributes"_a = nb::dict(), nb::kw_only(),
+      .def("add_node", AddNode, "op_type"_a, "inputs"_a, "attributes"_a = nb::none(), nb::kw_only(),
            "name"_a = "", "outputs"_a = 1, "domain"_a = nb::none())
       .def("add_constant", AddConstant, "array"_a, "name"_a = "")
       .def("add_input", AddInput, "name"_a, "type"_a)

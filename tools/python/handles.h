@@ -7,21 +7,40 @@
 #include <variant>
 
 #include "graphport/converters/model_io.h"
-#include "graphport/ir/verifier.h"
 #include "graphport/tools/python/support.h"
 
 namespace graphport::python {
 
-// Only a thread with the GIL touches the model.
-struct ModelHandle {
-  explicit ModelHandle(Model content) : model(std::make_shared<Model>(std::move(content))) {}
-  bool operator==(const ModelHandle&) const = default;
+class MappedSource;
 
-  std::shared_ptr<Model> model;
+// Only a thread with the GIL touches the model.
+class ModelHandle {
+ public:
+  explicit ModelHandle(Model content, std::shared_ptr<const MappedSource> source = nullptr)
+      : shared_(std::make_shared<Shared>(std::move(content), std::move(source))) {}
+  static ModelHandle FromFile(const std::filesystem::path& path, const LoadOptions& options = {});
+
+  // Throws if the file that it refers to has been rewritten.
+  Model& model() const;
+  // For a model that was made from this one, and so refers to the same file.
+  ModelHandle Derived(Model content) const {
+    return ModelHandle(std::move(content), shared_->source);
+  }
+
+  bool operator==(const ModelHandle&) const = default;
+  size_t Hash() const { return std::hash<Shared*>()(shared_.get()); }
+
+ private:
+  struct Shared {
+    Model model;
+    std::shared_ptr<const MappedSource> source;
+  };
+
+  std::shared_ptr<Shared> shared_;
 };
 
 struct GraphHandle {
-  Model& model() const { return *owner.model; }
+  Model& model() const { return owner.model(); }
   Graph& graph() const {
     if (!model().contains(id)) throw StaleHandle("this graph has been removed from its model");
     return model().graph(id);
@@ -58,18 +77,9 @@ struct ValueHandle {
 using ModelOrPath = std::variant<ModelHandle, std::filesystem::path>;
 
 // A model to work on without the GIL: a copy, which shares the weights, or else the file's.
-inline Model Snapshot(const ModelOrPath& source, const LoadOptions& options = {}) {
-  if (const auto* const handle = std::get_if<ModelHandle>(&source)) return *handle->model;
-  return Check(WithoutGil([&] { return Load(std::get<std::filesystem::path>(source), options); }));
-}
+Model Snapshot(const ModelOrPath& source);
 
-// The same for work that needs a sound model, which edits may have spoilt.
-inline Model CheckedSnapshot(const ModelOrPath& source) {
-  Model model = Snapshot(source);
-  if (std::holds_alternative<ModelHandle>(source)) {
-    Check(WithoutGil([&] { return ToStatus(Verify(model)); }));
-  }
-  return model;
-}
+// The same for work that needs a sound model, which edits may have spoilt or left unfinished.
+Model CheckedSnapshot(const ModelOrPath& source);
 
 }  // namespace graphport::python

@@ -117,8 +117,12 @@ nb::tuple ExtractPart(const ModelOrPath& source, const nb::dict& keywords, nb::h
   const Selection selection = ReadSelection(keywords);
   ExtractReport report;
   const ExtractOptions options{ReadStrings(types), ReadInputShapes(input_shapes), &report};
-  const Model model = CheckedSnapshot(source);
-  ModelHandle part(Check(WithoutGil([&] { return Extract(model, selection, options); })));
+  const auto* const path = std::get_if<Path>(&source);
+  const ModelHandle whole =
+      path != nullptr ? ModelHandle::FromFile(*path) : std::get<ModelHandle>(source);
+  const Model model = path != nullptr ? std::move(whole.model()) : CheckedSnapshot(whole);
+  ModelHandle part =
+      whole.Derived(Check(WithoutGil([&] { return Extract(model, selection, options); })));
   for (const ExtractedTensor& input : report.inputs) {
     if (input.is_added)
       report.notes.push_back("the part also needs the input " + Quote(input.name));

@@ -42,6 +42,7 @@ TypeValue MakeType(nb::handle dtype, nb::handle shape, const Text& layout) {
   const auto name = nb::cast<std::string>(ArrayHelper("element_name")(dtype));
   TypeValue type{.element = ElementNamed(name), .layout = layout.bytes};
   if (shape.is_none()) return type;
+  if (nb::isinstance<nb::str>(shape)) throw nb::type_error("a shape is a list of sizes");
   type.shape.emplace();
   for (const nb::handle dim : shape) {
     int64_t size = Dim::kUnknown;
@@ -115,8 +116,10 @@ nb::object ToArray(const Tensor* tensor, const ModelHandle& owner) {
   return ArrayHelper("view")(nb::cast(mapped, nb::rv_policy::reference), type);
 }
 
-const Tensor* FromArray(nb::handle array, Pool& pool) {
-  const nb::object flattened = ArrayHelper("flatten")(array);
+bool IsTensor(nb::handle value) { return nb::cast<bool>(ArrayHelper("is_tensor")(value)); }
+
+const Tensor* FromArray(nb::handle array, Pool& pool, const Type* former) {
+  const nb::object flattened = ArrayHelper("flatten")(array, ToPython(former));
   const Type* const type = FromPython(nb::cast<TypeValue>(flattened[0]), nullptr, pool);
   const auto copy = [&](nb::handle item) {
     const auto bytes = nb::cast<nb::bytes>(item);
@@ -143,6 +146,15 @@ void BindTypes(nb::module_& module) {
       .def_prop_ro("dtype", [](const TypeValue& type) { return NameOf(type.element); })
       .def_prop_ro("shape", ShapeOf)
       .def_prop_ro("layout", [](const TypeValue& type) { return ToStr(type.layout); })
+      .def("__reduce__",
+           [](const TypeValue& type) {
+             if (type.kind != kKindNames.front()) {
+               throw nb::type_error("only the type of a tensor can be copied");
+             }
+             return nb::make_tuple(
+                 nb::type<TypeValue>(),
+                 nb::make_tuple(NameOf(type.element), ShapeOf(type), ToStr(type.layout)));
+           })
       .def(nb::self == nb::self)  // NOLINT(misc-redundant-expression)
       .def("__hash__",
            [](const TypeValue& type) {

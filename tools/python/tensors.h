@@ -31,7 +31,10 @@ const Tensor* TensorOf(const Node& node);
 // A read-only view that keeps the model alive, or a copy if NumPy has no such layout. None if the
 // tensor is null or its values are absent.
 nb::object ToArray(const Tensor* tensor, const ModelHandle& owner);
-// A copy, since Python could change the array.
-const Tensor* FromArray(nb::handle array, Pool& pool);
+// Whether it is a NumPy array or an onnx.TensorProto.
+bool IsTensor(nb::handle value);
+// A copy, since Python could change the array. Python's own numbers have no width, and take the
+// element type of `former` if that is not null.
+const Tensor* FromArray(nb::handle array, Pool& pool, const Type* former = nullptr);
 
 }  // namespace graphport::python

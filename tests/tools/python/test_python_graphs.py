@@ -1,6 +1,8 @@
 """Walks and edits graphs from Python. ONNX's checker and ONNX Runtime judge the edits."""
 
+import copy
 import gc
+import pickle
 import random
 import threading
 
@@ -204,9 +206,9 @@ def test_arrays_agree_with_onnx(element, raw):
         assert (array.dtype, array.shape) == (expected.dtype, expected.shape)
         assert array.tobytes() == expected.tobytes()
     model.graph.add_constant(array, "copy")
-    copy = graphport.to_onnx(model).graph.initializer[-1]
-    assert (copy.name, copy.data_type) == ("copy", element)
-    np.testing.assert_array_equal(numpy_helper.to_array(copy), expected)
+    added = graphport.to_onnx(model).graph.initializer[-1]
+    assert (added.name, added.data_type) == ("copy", element)
+    np.testing.assert_array_equal(numpy_helper.to_array(added), expected)
 
 
 @pytest.mark.parametrize("array", [W.astype(">f4"), W[::-1], np.zeros([0, 2], np.int8)])
@@ -215,7 +217,7 @@ def test_arrays_in_any_memory_order(array):
 
 
 def test_weights_are_views_of_the_file_that_outlive_the_model(tmp_path):
-    weights = np.arange(1 << 20, dtype=np.float32)
+    weights = np.arange(3 << 20, dtype=np.float32)
     path = write_ge(ge_model(ge_const("w", weights), ge_output("w:0")), tmp_path / "large.air")
     array = graphport.load(path).graph.value("w:0").array
     gc.collect()
@@ -224,6 +226,132 @@ def test_weights_are_views_of_the_file_that_outlive_the_model(tmp_path):
     assert int(start, 16) <= array.ctypes.data < int(end, 16)
     path.unlink()
     np.testing.assert_array_equal(array, weights)
+
+
+def test_a_small_file_may_be_rewritten_after_loading(tmp_path):
+    path, weight = tmp_path / "m.onnx", np.ones((1 << 14, 1), np.float32)
+    original = sample()
+    original.graph.value("w").array = weight
+    graphport.save(original, path)
+    model = graphport.load(path)
+    onnx.save(graphport.to_onnx(sample()), path)
+    np.testing.assert_array_equal(model.graph.value("w").array, weight)
+
+
+def test_a_large_file_that_was_rewritten_is_an_error(tmp_path):
+    path, original = tmp_path / "m.onnx", sample()
+    original.graph.value("w").array = np.ones((3 << 20, 1), np.float32)
+    graphport.save(original, path)
+    replaced = graphport.load(path)
+    graphport.save(replaced, path)
+    model = graphport.load(path)
+    node = model.graph.node("act")
+    derived = [model.copy(), graphport.run_passes(model, []), graphport.extract(path, outputs="y")]
+    onnx.save(graphport.to_onnx(sample()), path)
+    for each in (model, *derived):
+        with pytest.raises(graphport.Error, match="rewritten"):
+            graphport.to_onnx(each)
+    with pytest.raises(graphport.Error, match="rewritten"):
+        _ = node.name
+    assert repr(node) == "<unreadable Node>"
+    assert replaced.graph.value("w").array.all()
+
+
+def test_new_results_get_their_types():
+    model = sample()
+    graph = model.graph
+    y = graph.outputs[0]
+    y.replace_uses(graph.add_node("Cast", [y], {"to": TensorProto.INT64}).outputs[0])
+    graph.outputs = [*graph.outputs, graph.value("sum")]
+    rounded, total = outputs(model)
+    np.testing.assert_array_equal(rounded, leaky(X + W).astype(np.int64), strict=True)
+    np.testing.assert_array_equal(total, X + W, strict=True)
+
+
+def test_inputs_and_outputs_keep_their_names(model):
+    graph = model.graph
+    for name in ("x", ""):
+        with pytest.raises(graphport.Error, match="name"):
+            graph.add_input(name, Type("float32", [3]))
+    if model.family == "onnx":
+        for old, new in ("xy", "yx"):
+            with pytest.raises(graphport.Error, match="already"):
+                graph.value(old).name = new
+        graph.value("y").name = "y"
+    graph.node("act").name = "x"
+    np.testing.assert_array_equal(outputs(model)[0], leaky(X + W))
+
+
+def test_ge_inputs_stay_numbered_without_gaps(tmp_path):
+    graph = ge_sample(tmp_path).graph
+    old, new = graph.inputs[0], graph.add_input("z", Type("float32", [3]))
+    old.replace_uses(new)
+    graph.remove(old.node)
+    assert new.node.attributes["index"] == 0
+
+
+def test_numbers_without_a_width_take_the_one_at_hand(model):
+    graph = model.graph
+    add = graph.node("add")
+    add.inputs[1].array = [1, 0.1, 3]
+    np.testing.assert_array_equal(outputs(model)[0], leaky(X + np.float32([1, 0.1, 3])))
+    assert graph.add_constant([0.5]).type.dtype == "float32"
+    assert graph.add_constant(np.float64(0.5)).type.dtype == "float64"
+    with pytest.raises(ValueError, match="not int8"):
+        graph.add_constant(np.int8(1)).array = 300
+
+
+def test_a_constant_operator_follows_its_value():
+    model = sample()
+    node = model.graph.add_node("Constant", [], {"value": numpy_helper.from_array(W)})
+    node.outputs[0].array = np.int64([1, 2])
+    node.set_attribute("value", np.float32(2))
+    model.graph.node("add").set_input(1, node.outputs[0])
+    np.testing.assert_array_equal(outputs(model)[0], leaky(X + 2))
+
+
+def test_a_function_imports_the_domains_of_its_new_nodes():
+    proto = parse("""main (float[3] x) => (float[3] y) { y = my.F(x) }
+        <domain: "my", opset_import: ["": 21]> F (i) => (o) { o = Neg(i) }""")
+    proto.opset_import.add(domain="my", version=1)
+    model = graphport.from_onnx(proto)
+    function = model.graphs[1]
+    signs = function.add_node("Binarizer", function.outputs, domain="ai.onnx.ml")
+    negated = function.add_node("Neg", signs.outputs, domain="ai.onnx")
+    function.nodes[-3].set_input(0, negated.outputs[0])
+    np.testing.assert_array_equal(outputs(model)[0], [-1, 0, 0])
+
+
+def test_an_attribute_has_the_kind_of_the_models_opset():
+    proto = parse("main (float[3] x) => (float[3] y) { y = Neg(x) }")
+    proto.opset_import[0].version = 11
+    graph = graphport.from_onnx(proto).graph
+    with pytest.raises(TypeError, match="its kind is ints"):
+        graph.add_node("ReduceSum", graph.inputs, {"axes": 0})
+
+
+def test_edits_that_onnx_cannot_hold_are_refused():
+    text = "main (float[3] x, float[3] w) => (float[3] y) { y = Add(x, w) }"
+    graph = graphport.from_onnx(parse(text, numpy_helper.from_array(W, "w"))).graph
+    with pytest.raises(graphport.Error, match="only an operator"):
+        graph.value("x").node.set_attribute("note", 1)
+    with pytest.raises(graphport.Error, match="no element type"):
+        graph.value("x").type = Type("qint8", [3])
+    with pytest.raises(graphport.Error, match="its default"):
+        graph.value("w").type = Type("float32", [4])
+    with pytest.raises(graphport.Error, match="outer value"):
+        branching().graphs[1].value("x").name = "z"
+    with pytest.raises(TypeError, match="list of sizes"):
+        Type("float32", "batch")
+
+
+def test_copying():
+    model = sample()
+    for other in (copy.copy(model), copy.deepcopy(model)):
+        other.graph.node("add").name = "changed"
+    assert model.graph.node("add").op_type == "Add"
+    value_type = Type("bfloat16", [1, "n", None], "ND")
+    assert pickle.loads(pickle.dumps(value_type)) == value_type
 
 
 def test_stale_handles_raise():

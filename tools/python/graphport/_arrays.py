@@ -1,6 +1,7 @@
 """Between a model's tensors and NumPy's arrays. The extension module calls these."""
 
 import math
+import sys
 from typing import Any
 
 import ml_dtypes
@@ -42,12 +43,16 @@ def _sizes(tensor_type: Type) -> tuple[int, ...]:
     return sizes
 
 
-def view(content: bytes | NDArray[np.uint8], tensor_type: Type) -> NDArray[Any]:
-    name, sizes = tensor_type.dtype, _sizes(tensor_type)
+def _dtype(name: str) -> np.dtype[Any]:
     try:
-        dtype = np.dtype(_OTHER_DTYPES.get(name, name))
+        return np.dtype(_OTHER_DTYPES.get(name, name))
     except TypeError:
         raise Error(f"NumPy has no type for {name}") from None
+
+
+def view(content: bytes | NDArray[np.uint8], tensor_type: Type) -> NDArray[Any]:
+    name, sizes = tensor_type.dtype, _sizes(tensor_type)
+    dtype = _dtype(name)
     array = np.frombuffer(content, np.uint8)
     if bits := _PACKED_BITS.get(name):
         shifts = np.arange(0, 8, bits, dtype=np.uint8)
@@ -62,8 +67,33 @@ def of_strings(strings: list[bytes], tensor_type: Type) -> NDArray[np.object_]:
     return array.reshape(_sizes(tensor_type))
 
 
-def flatten(values: ArrayLike) -> tuple[Type, bytes | list[bytes]]:
+def _is_proto(values: object) -> bool:
+    # Whoever has one has imported onnx.
+    return "onnx" in sys.modules and isinstance(values, sys.modules["onnx"].TensorProto)
+
+
+def is_tensor(value: object) -> bool:
+    return isinstance(value, np.ndarray) or _is_proto(value)
+
+
+def _as_array(values: ArrayLike, former: Type | None) -> NDArray[Any]:
+    if _is_proto(values):
+        values = sys.modules["onnx"].numpy_helper.to_array(values)
     array = np.asarray(values)
+    if hasattr(values, "dtype") or array.dtype.kind not in "bif":
+        return array
+    if former is None or former.dtype in ("string", "undefined"):
+        return array.astype(np.float32) if array.dtype == np.float64 else array
+    narrowed = array.astype(_dtype(former.dtype))
+    if not former.dtype.startswith(("float", "bfloat", "complex")) and (narrowed != array).any():
+        raise ValueError(
+            f"these values are not {former.dtype}; give a NumPy array to change the type"
+        )
+    return narrowed
+
+
+def flatten(values: ArrayLike, former: Type | None) -> tuple[Type, bytes | list[bytes]]:
+    array = _as_array(values, former)
     tensor_type = Type(array.dtype, array.shape)
     if tensor_type.dtype == "string":
         items = array.ravel().tolist()

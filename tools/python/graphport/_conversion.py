@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 def load(path: StrPath, *, allow_missing_weights: bool = False) -> Model:
     """Reads a model of any format, without translating it.
 
-    The model refers to its files. They may be replaced or deleted, but not rewritten in place.
+    The model refers to its weight files, and to a file of over 8 MB. These may be replaced or
+    deleted, but not rewritten in place.
     """
     return _core.load(path, allow_missing_weights)
 
@@ -76,7 +77,7 @@ def to_onnx(model: Model, **options: Unpack[TransformOptions]) -> "onnx.ModelPro
     # A folder also serves models over 2 GB, which protobuf cannot parse in one piece.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
-        warn(_core.save(model, path, options))
+        warn(_core.save(model, path, {**options, "to": "onnx"}))
         return onnx.load(path)
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from onnx import TensorProto
 
 from graphport._options import InputShapes, ModelOrPath, StrPath
 
@@ -48,7 +49,7 @@ class Model:
     @property
     def opsets(self) -> dict[str, int]: ...
     def copy(self) -> Model:
-        """Copies the nodes, and shares the weights."""
+        """Copies the nodes, and shares the weights. So do `copy.copy` and `copy.deepcopy`."""
 
 class Graph:
     @property
@@ -74,14 +75,15 @@ class Graph:
         self,
         op_type: str,
         inputs: Sequence[Value | None],
-        attributes: dict[str, Any] = ...,
+        attributes: dict[str, Any] | None = None,
         *,
         name: str = "",
         outputs: int = 1,
         domain: str | None = None,
     ) -> Node:
         """Adds an operator with so many outputs. A new ONNX domain is imported at version 1."""
-    def add_constant(self, array: ArrayLike, name: str = "") -> Value: ...
+    def add_constant(self, array: ArrayLike | TensorProto, name: str = "") -> Value:
+        """Python's floats become float32."""
     def add_input(self, name: str, type: Type) -> Value: ...
     def remove(self, node: Node) -> None:
         """Its outputs must be unused. The order that its control edges imposed stays."""
@@ -142,10 +144,11 @@ class Value:
     def array(self) -> NDArray[Any] | None:
         """A constant's values, or an input's default, as a read-only view. Assigning copies.
 
-        None for other values, and for weights that the file does not have.
+        None for other values, and for weights that the file does not have. An array brings its own
+        element type, while a list of Python's numbers keeps the present one.
         """
     @array.setter
-    def array(self, values: ArrayLike) -> None: ...
+    def array(self, values: ArrayLike | TensorProto) -> None: ...
     @property
     def uses(self) -> list[tuple[Node, int]]:
         """The nodes that read it, each with the number of its input."""
@@ -194,7 +197,7 @@ def run_batch(
     options: _Options,
     settings: _Options,
     progress: Callable[[int, int], object] | None,
-    run_elsewhere: Callable[[list[_Job]], list[str]] | None,
+    run_elsewhere: Callable[[list[_Job], int], list[str]] | None,
     /,
 ) -> _Report: ...
 def run_job(job: _Job, folder: StrPath, options: _Options, verify: bool, /) -> str: ...
