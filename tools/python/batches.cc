@@ -37,19 +37,20 @@ batch::Options ReadOptions(const Path& folder, const nb::dict& keywords, bool ve
   return options;
 }
 
-// Calls into Python from a thread without the GIL. The library must not be unwound by an exception
-// such as KeyboardInterrupt, so that waits here.
+// Calls into Python from the thread that made it, while that is without the GIL. The library must
+// not be unwound by an exception such as KeyboardInterrupt, so that waits here.
 class Callbacks {
  public:
   template <typename Call>
   bool Try(Call call) {
-    const nb::gil_scoped_acquire acquired;
+    UnlessExiting([&] { PyEval_RestoreThread(thread_); });
     try {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      call();
+      UnlessExiting(call);
     } catch (...) {
       thrown_ = std::current_exception();
     }
+    PyEval_SaveThread();
     return !thrown_;
   }
   void Rethrow() const {
@@ -57,6 +58,7 @@ class Callbacks {
   }
 
  private:
+  PyThreadState* thread_ = PyThreadState_Get();
   std::exception_ptr thrown_;
 };
 

@@ -26,6 +26,8 @@ nb::handle AddException(nb::module_& module, const char* name, const char* doc, 
 }
 
 void Bind(nb::module_& module) {
+  // What a daemon thread holds at exit is no leak.
+  nb::set_leak_warnings(false);
   module.attr("__version__") = ToStr(Version());
   const nb::handle error = AddException<Error>(
       module, "Error", "A failure, with the command line's message.", PyExc_Exception);

@@ -23,6 +23,11 @@ constexpr auto kPlacements = std::to_array<std::pair<std::string_view, WeightPla
      {"external", WeightPlacement::kExternal},
      {"strip", WeightPlacement::kAuto}});
 
+nb::dict ReadMapping(nb::handle value, std::string_view expected) {
+  const nb::object dict = nb::module_::import_("builtins").attr("dict");
+  return Read<nb::dict>(nb::hasattr(value, "keys") ? dict(value) : nb::borrow(value), expected);
+}
+
 bool ReadOption(const std::string& name, nb::handle value, ConvertOptions& options) {
   if (name == "to") {
     options.save.format = Choose(name, ReadString(value), kFormatNames);
@@ -68,7 +73,7 @@ std::vector<InputShape> ReadInputShapes(nb::handle shapes) {
   if (shapes.is_none()) return {};
   if (nb::isinstance<nb::str>(shapes)) return Check(ParseInputShapes(ReadString(shapes)));
   std::vector<InputShape> read;
-  for (const auto [name, sizes] : Read<nb::dict>(shapes, "a dict of names and shapes")) {
+  for (const auto [name, sizes] : ReadMapping(shapes, "a dict of names and shapes")) {
     InputShape& shape = read.emplace_back(ReadString(name));
     for (const auto size : Read<std::vector<std::optional<int64_t>>>(sizes, "a list of sizes")) {
       shape.sizes.push_back(std::max(size.value_or(Dim::kUnknown), Dim::kUnknown));

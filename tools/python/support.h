@@ -1,13 +1,16 @@
 // What all the bindings share: text, errors, and work without the GIL.
 #pragma once
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/statusor.h"
 
 namespace graphport::python {
@@ -64,10 +67,23 @@ T Check(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+// Python ends a daemon thread that wants the GIL during shutdown by unwinding its stack, which
+// aborts the process in nanobind's frames. Such a thread sleeps here until the process has gone.
+template <typename Call>
+auto UnlessExiting(Call call) {
+  try {
+    return call();
+  } catch (const abi::__forced_unwind&) {
+    while (true) pause();
+  }
+}
+
 // `work` may touch no Python object, and no model that Python can reach.
 template <typename Work>
 auto WithoutGil(Work work) {
-  const nb::gil_scoped_release released;
+  const absl::Cleanup take_back = [state = PyEval_SaveThread()] {
+    UnlessExiting([state] { PyEval_RestoreThread(state); });
+  };
   return work();
 }
 

@@ -19,8 +19,10 @@ constexpr auto kKindNames = std::to_array<std::string_view>(
     {"tensor", "sparse_tensor", "sequence", "map", "optional", "opaque"});
 constexpr int kElementTypeCount = static_cast<int>(ElementType::kHiFloat4) + 1;
 
-nb::object ArrayHelper(const char* name) {
-  return nb::module_::import_("graphport._arrays").attr(name);
+template <typename... Arguments>
+nb::object CallHelper(const char* name, const Arguments&... arguments) {
+  const nb::object helper = nb::module_::import_("graphport._arrays").attr(name);
+  return UnlessExiting([&] { return helper(arguments...); });
 }
 
 ElementType ElementNamed(std::string_view name) {
@@ -39,7 +41,7 @@ nb::object ShapeOf(const TypeValue& type) {
 }
 
 TypeValue MakeType(nb::handle dtype, nb::handle shape, const Text& layout) {
-  const auto name = nb::cast<std::string>(ArrayHelper("element_name")(dtype));
+  const auto name = nb::cast<std::string>(CallHelper("element_name", dtype));
   TypeValue type{.element = ElementNamed(name), .layout = layout.bytes};
   if (shape.is_none()) return type;
   if (nb::isinstance<nb::str>(shape)) throw nb::type_error("a shape is a list of sizes");
@@ -104,22 +106,22 @@ nb::object ToArray(const Tensor* tensor, const ModelHandle& owner) {
   Check(CheckPayload(*tensor));
   const nb::object type = ToPython(tensor->type);
   if (tensor->payload.form == Payload::Form::kStrings) {
-    return ArrayHelper("of_strings")(ToList(tensor->payload.strings, BytesOf), type);
+    return CallHelper("of_strings", ToList(tensor->payload.strings, BytesOf), type);
   }
   if (tensor->payload.form == Payload::Form::kVarints) {
     Arena scratch;
-    return ArrayHelper("view")(BytesOf(DenseBytes(*tensor, scratch)), type);
+    return CallHelper("view", BytesOf(DenseBytes(*tensor, scratch)), type);
   }
   const std::string_view bytes = tensor->payload.bytes;
-  if (bytes.empty()) return ArrayHelper("view")(BytesOf(""), type);
+  if (bytes.empty()) return CallHelper("view", BytesOf(""), type);
   const nb::ndarray<nb::numpy, const uint8_t> mapped(bytes.data(), {bytes.size()}, nb::cast(owner));
-  return ArrayHelper("view")(nb::cast(mapped, nb::rv_policy::reference), type);
+  return CallHelper("view", nb::cast(mapped, nb::rv_policy::reference), type);
 }
 
-bool IsTensor(nb::handle value) { return nb::cast<bool>(ArrayHelper("is_tensor")(value)); }
+bool IsTensor(nb::handle value) { return nb::cast<bool>(CallHelper("is_tensor", value)); }
 
 const Tensor* FromArray(nb::handle array, Pool& pool, const Type* former) {
-  const nb::object flattened = ArrayHelper("flatten")(array, ToPython(former));
+  const nb::object flattened = CallHelper("flatten", array, ToPython(former));
   const Type* const type = FromPython(nb::cast<TypeValue>(flattened[0]), nullptr, pool);
   const auto copy = [&](nb::handle item) {
     const auto bytes = nb::cast<nb::bytes>(item);

@@ -197,3 +197,29 @@ def test_the_stubs_name_what_the_module_has():
     for item in stub.body:
         if isinstance(item, ast.ClassDef):
             assert declared(item.body) == public(vars(getattr(graphport._core, item.name)))
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "graphport.translate(model, 'ge')",
+        "model.graph.value('filter').array",
+        "graphport.batch(path, 'out', to='air', progress=lambda *_: time.sleep(0.001))",
+    ],
+)
+def test_a_program_can_end_while_a_daemon_thread_works(work, tmp_path):
+    program = f"""
+import sys, threading, time, graphport
+path = sys.argv[1]
+model = graphport.load(path)
+has_begun = threading.Event()
+def work():
+    while True:
+        {work}
+        has_begun.set()
+threading.Thread(target=work, daemon=True).start()
+has_begun.wait(60)
+"""
+    command = [sys.executable, "-c", program, ROOT / "examples/tiny_cnn.textproto"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -1,7 +1,7 @@
 """The types of arguments that several functions take."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias, TypedDict
 
 from graphport._core import Model
@@ -10,7 +10,7 @@ StrPath: TypeAlias = str | os.PathLike[str]
 ModelOrPath: TypeAlias = Model | StrPath
 Names: TypeAlias = str | Sequence[str]
 Format: TypeAlias = Literal["onnx", "onnx-text", "ge-text", "air", "ge-onnx"]
-InputShapes: TypeAlias = dict[str, Sequence[int | None]] | str
+InputShapes: TypeAlias = Mapping[str, Sequence[int | None]] | str
 
 
 class TransformOptions(TypedDict, total=False):
