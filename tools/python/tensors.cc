@@ -21,7 +21,9 @@ constexpr int kElementTypeCount = static_cast<int>(ElementType::kHiFloat4) + 1;
 
 template <typename... Arguments>
 nb::object CallHelper(const char* name, const Arguments&... arguments) {
-  const nb::object helper = nb::module_::import_("graphport._arrays").attr(name);
+  const nb::object helpers =
+      UnlessExiting([] { return nb::module_::import_("graphport._arrays"); });
+  const nb::object helper = helpers.attr(name);
   return UnlessExiting([&] { return helper(arguments...); });
 }
 

@@ -45,9 +45,10 @@ def _sizes(tensor_type: Type) -> tuple[int, ...]:
 
 def _dtype(name: str) -> np.dtype[Any]:
     try:
-        return np.dtype(_OTHER_DTYPES.get(name, name))
+        dtype: np.dtype[Any] = np.dtype(_OTHER_DTYPES.get(name, name))
     except TypeError:
         raise Error(f"NumPy has no type for {name}") from None
+    return dtype
 
 
 def view(content: bytes | NDArray[np.uint8], tensor_type: Type) -> NDArray[Any]:
