@@ -9,6 +9,7 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "graphport/converters/onnx/decoder.h"
+#include "graphport/converters/ops/inference_guards.h"
 #include "graphport/converters/ops/onnx_messages.h"
 #include "graphport/converters/ops/value_state.h"
 
@@ -295,6 +296,7 @@ std::optional<std::string> OnnxSchemas::TypeError(const OnnxSchema& schema, cons
 
 std::vector<Inferred> OnnxSchemas::Infer(const OnnxSchema& schema, const Values& inputs,
                                          Attributes attributes, size_t output_count) {
+  GuardInference(schema.type, inputs, attributes, output_count);
   NodeView& node = impl_->node;
   node.Reset(inputs, attributes, output_count);
   std::vector<Inferred> inferred(output_count);
