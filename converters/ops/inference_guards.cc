@@ -1,13 +1,27 @@
 #include "graphport/converters/ops/inference_guards.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace graphport::ops {
+namespace {
+
+constexpr int64_t kMaxRank = 1024;
+// The length of their last input becomes a rank, even if its values are unknown.
+constexpr auto kTakeShape = std::to_array<std::string_view>(
+    {"AffineGrid", "CenterCropPad", "Col2Im", "ConstantOfShape", "Expand", "Reshape", "Resize"});
+
+}  // namespace
 
 void GuardInference(std::string_view type, const Values& inputs, Attributes attributes,
                     size_t output_count) {
   const auto has_input = [&](size_t i) { return i < inputs.size() && inputs[i]; };
-  if (type == "Attention") {
+  if (std::ranges::count(kTakeShape, type) != 0 && has_input(inputs.size() - 1)) {
+    const Value shape = inputs.back();
+    const int64_t rank = shape.has_rank() && shape.rank() == 1 ? shape.dim(0).size : 0;
+    Require(rank <= kMaxRank, "its shape has ", rank, " axes, and the limit is ", kMaxRank);
+  } else if (type == "Attention") {
     for (const std::string_view heads : {"q_num_heads", "kv_num_heads"}) {
       Require(attributes.Get<int64_t>(heads).value_or(1) > 0, "its ", heads, " is not positive");
     }
