@@ -1,16 +1,14 @@
 // Any bytes in a field of a JSON object, without loss.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 
 #include "absl/strings/escaping.h"
 #include "graphport/converters/mapping/utf8.h"
+#include "graphport/tools/json.h"
 
 namespace graphport::batch {
-
-using Json = nlohmann::ordered_json;
 
 // Text that is not UTF-8 is C-escaped, and a second field, `<key>_escaped`, says so.
 inline void PutText(Json& object, const std::string& key, std::string_view text) {

@@ -51,31 +51,9 @@ absl::StatusOr<ExitStatus> Run(Arguments& arguments) {
 }  // namespace
 
 void ConvertFlags::AddTo(CLI::App& command) {
-  AddChoice<TranslateMode>(
-      command, "--translate",
-      {{"all", TranslateMode::kAll},
-       {"known", TranslateMode::kKnown},
-       {"none", TranslateMode::kNone}},
-      [this](TranslateMode mode) { options.translate.mode = mode; },
-      "all (default): real operators of the target, or fail. known: carry the nodes that cannot be "
-      "translated. none: carry everything, so that converting back gives the original");
-  AddChoice<std::optional<WeightPlacement>>(
-      command, "--weights",
-      {{"auto", WeightPlacement::kAuto},
-       {"inline", WeightPlacement::kInline},
-       {"external", WeightPlacement::kExternal},
-       {"strip", std::nullopt}},
-      [this](std::optional<WeightPlacement> placement) {
-        options.strip_weights = !placement;
-        options.save.weights = placement.value_or(WeightPlacement::kAuto);
-      },
-      "auto (default): inline up to the format's 2 GB limit, and in files beside the model beyond "
-      "it. strip: leave them out");
+  AddTranslation(command, options.translate);
+  AddWeightPlacementOrStrip(command, options.save, options.strip_weights);
   AddInputShapes(command, input_shapes);
-  command
-      .add_option("--opset", options.translate.opset,
-                  "The opset of translated ONNX (default: the source's, or else 21)")
-      ->option_text("N");
   CLI::Option* const passes =
       command
           .add_option("--passes", options.passes,
