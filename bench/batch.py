@@ -7,10 +7,8 @@ only shows in the table.
 import argparse
 import filecmp
 import os
-import resource
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,8 +16,15 @@ from pathlib import Path
 import onnx
 
 from cases import BENCH, BUILD, CASES
-from compare import against_target, print_row
 from processes import BenchmarkError, Job
+from scripts import (
+    against_target,
+    cpu_seconds,
+    new_parser,
+    print_head,
+    print_row,
+    run_in_scratch_folder,
+)
 
 BACKEND_MODELS = Path(onnx.__file__).parent / "backend/test/data"
 DUMP_CASES = ("ge-structure", "ge-structure-2020", "ge-weights")
@@ -30,17 +35,6 @@ LEAST_SCALING = 1.7
 LEAST_SPEEDUP = 5
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1, help="factor on 100 MB for each dump")
-    parser.add_argument("--runs", type=int, default=3, help="report the best of this many")
-    parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
-    arguments = parser.parse_args()
-    if arguments.runs < 1 or arguments.scale <= 0:
-        parser.error("--runs and --scale must be positive")
-    return arguments
-
-
 def link_dumps(folder: Path, scale: float) -> Path:
     folder.mkdir()
     for case in DUMP_CASES:
@@ -48,11 +42,6 @@ def link_dumps(folder: Path, scale: float) -> Path:
         for copy in range(COPIES_OF_EACH_DUMP):
             (folder / f"ge_proto_{copy}_{dump.name}").symlink_to(dump)
     return folder
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def best_run(jobs: Sequence[Job], runs: int) -> list[tuple[float, float]]:
@@ -94,11 +83,10 @@ def ratio(slow: tuple[float, float], fast: tuple[float, float], least: float) ->
 
 def compare(folder: Path, arguments: argparse.Namespace) -> None:
     def ours(source: Path, to: str) -> list[Job]:
-        program = [arguments.graphport.resolve(), "batch"]
+        program = [arguments.graphport, "batch"]
         return [Job(program, source, folder / f"{to}{j}", ["--to", to, f"-j{j}"]) for j in (1, 2)]
 
-    print_row("Work", "`-j1`", "`-j2`", "Scaling", "Two onnx-ir processes", "Speed-up")
-    print_row(*["---"] * 6)
+    print_head("Work", "`-j1`", "`-j2`", "Scaling", "Two onnx-ir processes", "Speed-up")
     jobs = ours(BACKEND_MODELS, "onnx")
     pool = Job([sys.executable, BENCH / "peers/onnx_ir_pool.py"], BACKEND_MODELS, folder / "peer")
     one, two, peer = best_run([*jobs, pool], arguments.runs)
@@ -115,17 +103,10 @@ def compare(folder: Path, arguments: argparse.Namespace) -> None:
     )
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    (BUILD / "bench").mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(dir=BUILD / "bench") as folder:
-            compare(Path(folder), arguments)
-    except BenchmarkError as error:
-        print(error, file=sys.stderr)
-        return 1
-    return 0
+def main() -> None:
+    arguments = new_parser(__doc__, "100 MB for each dump", runs=3).parse_args()
+    run_in_scratch_folder(lambda folder: compare(folder, arguments))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -12,32 +12,22 @@ from pathlib import Path
 import chart
 from cases import BUILD, CASES, Case
 from processes import MB, BenchmarkError, Job, best_times, smallest_heap
+from scripts import against_target, new_parser, print_head, print_row
 
 COLUMNS = ("Work", "Input", "Time", "Peer", "Peer's time", "Speed-up", "Heap")
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__, "100 MB of text, 100,000 nodes and 1 GB", runs=5)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)} (default: all)")
-    parser.add_argument(
-        "--scale", type=float, default=1, help="factor on 100 MB of text, 100,000 nodes and 1 GB"
-    )
-    parser.add_argument("--runs", type=int, default=5, help="report the best of this many")
     parser.add_argument("--no-heap", action="store_true", help="skip the search for the heap")
     parser.add_argument("--no-check", action="store_true", help="skip the check of the outputs")
     parser.add_argument("--inputs", action="store_true", help="only generate and list the inputs")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the times")
-    parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.cases if name not in CASES]:
         parser.error(f"unknown case {unknown[0]}; choose from {', '.join(CASES)}")
-    if arguments.runs < 1 or arguments.scale <= 0:
-        parser.error("--runs and --scale must be positive")
     return arguments
-
-
-def against_target(figure: str, target: str, met: bool) -> str:
-    return f"{figure} ({'meets' if met else '**misses**'} {target})"
 
 
 def describe_heap(case: Case, job: Job) -> str:
@@ -53,7 +43,7 @@ def describe_heap(case: Case, job: Job) -> str:
 def measure(case: Case, source: Path, arguments: argparse.Namespace) -> chart.Pair:
     """Prints the case's row."""
     with tempfile.TemporaryDirectory(dir=BUILD / "bench") as folder:
-        program = [arguments.graphport.resolve(), "convert"]
+        program = [arguments.graphport, "convert"]
         ours = Job(program, source, Path(folder, f"ours{case.output_suffix}"))
         peer = Job(case.peer.program, source, Path(folder, f"peer{source.suffix}"))
         time, peer_time = best_times([ours, peer], arguments.runs)
@@ -73,10 +63,6 @@ def measure(case: Case, source: Path, arguments: argparse.Namespace) -> chart.Pa
     return chart.Pair(case.work, time, case.peer.name, peer_time)
 
 
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
 def main() -> int:
     arguments = parse_arguments()
     cases = [CASES[name] for name in arguments.cases or CASES]
@@ -84,8 +70,7 @@ def main() -> int:
     if arguments.inputs:
         print(*dict.fromkeys(sources), sep="\n")
         return 0
-    print_row(*COLUMNS)
-    print_row(*["---"] * len(COLUMNS))
+    print_head(*COLUMNS)
     status = 0
     pairs = []
     for case, source in zip(cases, sources, strict=True):

@@ -3,9 +3,7 @@
 The large inputs and outputs need 15 GB of disk, and the text takes minutes to generate.
 """
 
-import argparse
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,13 +12,11 @@ from pathlib import Path
 
 import checks
 from cases import BUILD, CASES
-from compare import print_row
 from inputs import external_weights
 from inputs.cache import Input
-from processes import MB, BenchmarkError, Job, best_times
+from processes import MB, Job, best_times
+from scripts import new_parser, print_head, print_row, run_in_scratch_folder
 
-PROGRAM = BUILD / "release/bin/graphport"
-CONVERT = (PROGRAM, "convert")
 SMALL_RUNS = 50
 LARGE: dict[str, tuple[Input, str, Callable[[Job], None]]] = {
     "GE text to GE text": (
@@ -36,35 +32,34 @@ LARGE: dict[str, tuple[Input, str, Callable[[Job], None]]] = {
 }
 
 
-def version_seconds() -> float:
+def version_seconds(program: Path) -> float:
     start = time.perf_counter()
-    subprocess.run([PROGRAM, "--version"], capture_output=True, check=True)
+    subprocess.run([program, "--version"], capture_output=True, check=True)
     return time.perf_counter() - start
 
 
-def time_small(folder: Path) -> None:
+def time_small(folder: Path, program: Path) -> None:
+    convert = (program, "convert")
     binary, text = folder / "small.onnx", folder / "small.txt"
-    Job(CONVERT, BUILD.parent / "examples/tiny_cnn.textproto", binary).run()
-    Job(CONVERT, binary, text).run()
+    Job(convert, BUILD.parent / "examples/tiny_cnn.textproto", binary).run()
+    Job(convert, binary, text).run()
     jobs = {
-        "ONNX to ONNX": Job(CONVERT, binary, folder / "out.onnx"),
-        "ONNX to `.air`": Job(CONVERT, binary, folder / "out.air"),
-        "GE text to ONNX": Job(CONVERT, text, folder / "out.onnx"),
+        "ONNX to ONNX": Job(convert, binary, folder / "out.onnx"),
+        "ONNX to `.air`": Job(convert, binary, folder / "out.air"),
+        "GE text to ONNX": Job(convert, text, folder / "out.onnx"),
     }
-    version = min(version_seconds() for _ in range(SMALL_RUNS))
+    version = min(version_seconds(program) for _ in range(SMALL_RUNS))
     peer = BUILD / "release/bin/schema_peer"
     schemas = min(float(subprocess.check_output(peer)) for _ in range(SMALL_RUNS))
-    print_row("A small model", "Time", "Over the sum of the first two")
-    print_row(*["---"] * 3)
+    print_head("A small model", "Time", "Over the sum of the first two")
     print_row("`graphport --version`", f"{version * 1000:.1f} ms", "")
     print_row("libonnx's schema set-up", f"{schemas * 1000:.1f} ms", "")
     for work, seconds in zip(jobs, best_times(list(jobs.values()), SMALL_RUNS), strict=True):
         print_row(work, f"{seconds * 1000:.1f} ms", f"{seconds / (version + schemas):.2f}x")
 
 
-def time_large(folder: Path, scale: float, runs: int) -> None:
-    print_row("Work", "Input", "Time", "Time of `cp`")
-    print_row(*["---"] * 4)
+def time_large(folder: Path, program: Path, scale: float, runs: int) -> None:
+    print_head("Work", "Input", "Time", "Time of `cp`")
     for work, (model, suffix, check) in LARGE.items():
         for share in (0.1, 1):
             source = model.path(BUILD / "bench/inputs", scale * share)
@@ -76,29 +71,22 @@ def time_large(folder: Path, scale: float, runs: int) -> None:
                 with tempfile.TemporaryDirectory(dir=folder) as name:
                     copy_seconds = Job(["cp"], bulk, Path(name, "copy")).run()
                     Path(name, "copy").unlink()
-                    ours = Job(CONVERT, source, Path(name, f"out{suffix}"))
+                    ours = Job((program, "convert"), source, Path(name, f"out{suffix}"))
                     rounds.append((ours.run(), copy_seconds))
                     check(ours)
             seconds = (f"{min(times):.2f} s" for times in zip(*rounds, strict=True))
             print_row(work, f"{bulk.stat().st_size / MB:,.0f} MB", *seconds)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1, help="factor on 3 GB and 5 GB")
-    parser.add_argument("--runs", type=int, default=3, help="report the best of this many")
-    arguments = parser.parse_args()
-    (BUILD / "bench").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=BUILD / "bench") as folder:
-        try:
-            time_small(Path(folder))
-            print()
-            time_large(Path(folder), arguments.scale, arguments.runs)
-        except BenchmarkError as error:
-            print(error, file=sys.stderr)
-            return 1
-    return 0
+def main() -> None:
+    arguments = new_parser(__doc__, "3 GB and 5 GB", runs=3).parse_args()
+    program = arguments.graphport
+    run_in_scratch_folder(lambda folder: time_small(folder, program))
+    print()
+    run_in_scratch_folder(
+        lambda folder: time_large(folder, program, arguments.scale, arguments.runs)
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -8,14 +8,13 @@ import argparse
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cases import BUILD, CASES
-from compare import print_row
 from processes import MB, BenchmarkError
+from scripts import new_parser, print_head, print_row, run_in_scratch_folder
 
 DUMPS = ("ge-structure", "ge-structure-2020")
 STAGE_COUNTS = (8, 32)
@@ -43,18 +42,6 @@ class Work:
 class Cost:
     seconds: float
     peak_bytes: int
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dump", choices=DUMPS, default=DUMPS[0])
-    parser.add_argument("--scale", type=float, default=1, help="factor on 100 MB of text")
-    parser.add_argument("--runs", type=int, default=5, help="report the best of this many")
-    parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
-    arguments = parser.parse_args()
-    if arguments.runs < 1 or arguments.scale <= 0:
-        parser.error("--runs and --scale must be positive")
-    return arguments
 
 
 def write_edited_copy(dump: Path, copy: Path) -> str:
@@ -106,31 +93,28 @@ def measure(graphport: Path, work: Work) -> Cost:
     return Cost(float(seconds), int(kilobytes) * 1024)
 
 
-def main() -> int:
-    arguments = parse_arguments()
+def report(folder: Path, arguments: argparse.Namespace) -> None:
     dump = CASES[arguments.dump].input.path(BUILD / "bench/inputs", arguments.scale)
-    with tempfile.TemporaryDirectory(dir=BUILD / "bench") as name:
-        folder = Path(name)
-        try:
-            works = plan(dump, folder)
-            # The commands take turns, so that a change in the machine's load meets them all alike.
-            rounds = [
-                [measure(arguments.graphport, work) for work in works]
-                for _ in range(arguments.runs)
-            ]
-        except BenchmarkError as error:
-            print(error, file=sys.stderr)
-            return 1
+    works = plan(dump, folder)
+    # The commands take turns, so that a change in the machine's load meets them all alike.
+    rounds = [[measure(arguments.graphport, work) for work in works] for _ in range(arguments.runs)]
     costs = [min(runs) for runs in zip(*rounds, strict=True)]
-    print_row(f"Work on {dump.stat().st_size / MB:.0f} MB", "Time", "Loads", "Peak resident memory")
-    print_row(*["---"] * 4)
+    print_head(
+        f"Work on {dump.stat().st_size / MB:.0f} MB", "Time", "Loads", "Peak resident memory"
+    )
     for work, cost in zip(works, costs, strict=True):
         loads = cost.seconds / costs[0].seconds
         print_row(
             work.name, f"{cost.seconds:.3f} s", f"{loads:.1f}", f"{cost.peak_bytes / MB:.0f} MB"
         )
-    return 0
+
+
+def main() -> None:
+    parser = new_parser(__doc__, "100 MB of text", runs=5)
+    parser.add_argument("--dump", choices=DUMPS, default=DUMPS[0])
+    arguments = parser.parse_args()
+    run_in_scratch_folder(lambda folder: report(folder, arguments))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

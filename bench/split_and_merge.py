@@ -6,14 +6,13 @@ The exit status is 1 if the merged file is not the converted one; a missed targe
 import argparse
 import filecmp
 import shutil
-import sys
-import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from cases import BUILD, CASES
-from compare import against_target, print_row
 from processes import MB, BenchmarkError, Job, best_times, smallest_heap
+from scripts import against_target, new_parser, print_head, print_row, run_in_scratch_folder
 
 NAMES = ("ge-structure", "ge-structure-2020", "onnx-nodes", "onnx-weights")
 COLUMNS = ("Case", "Input", "`convert`", "`split`", "`merge`", "Heap of the three")
@@ -26,18 +25,6 @@ class FolderJob(Job):
         return super().run(wrapper)
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", choices=NAMES, action="append", help="default: all")
-    parser.add_argument(
-        "--scale", type=float, default=1, help="factor on 100 MB of text, 100,000 nodes and 1 GB"
-    )
-    parser.add_argument("--runs", type=int, default=5, help="report the best of this many")
-    parser.add_argument("--no-heap", action="store_true", help="skip the search for the heap")
-    parser.add_argument("--graphport", type=Path, default=BUILD / "release/bin/graphport")
-    return parser.parse_args()
-
-
 def beside_convert(time: float, convert_time: float) -> str:
     ratio = time / convert_time
     figure = f"{time:.3f} s, {ratio:.2f}x"
@@ -45,7 +32,7 @@ def beside_convert(time: float, convert_time: float) -> str:
 
 
 def measure(source: Path, folder: Path, arguments: argparse.Namespace) -> list[str]:
-    program = arguments.graphport.resolve()
+    program = arguments.graphport
     convert = Job([program, "convert"], source, folder / f"converted{source.suffix}")
     split = FolderJob([program, "split"], source, folder / "parts", ["--parts", "10"])
     merge = Job([program, "merge"], split.target, folder / f"merged{source.suffix}")
@@ -63,20 +50,20 @@ def measure(source: Path, folder: Path, arguments: argparse.Namespace) -> list[s
     ]
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    print_row(*COLUMNS)
-    print_row(*["---"] * len(COLUMNS))
+def report(name: str, arguments: argparse.Namespace, folder: Path) -> None:
+    source = CASES[name].input.path(BUILD / "bench/inputs", arguments.scale)
+    print_row(name, *measure(source, folder, arguments))
+
+
+def main() -> None:
+    parser = new_parser(__doc__, "100 MB of text, 100,000 nodes and 1 GB", runs=5)
+    parser.add_argument("--case", choices=NAMES, action="append", help="default: all")
+    parser.add_argument("--no-heap", action="store_true", help="skip the search for the heap")
+    arguments = parser.parse_args()
+    print_head(*COLUMNS)
     for name in arguments.case or NAMES:
-        source = CASES[name].input.path(BUILD / "bench/inputs", arguments.scale)
-        with tempfile.TemporaryDirectory(dir=BUILD / "bench") as folder:
-            try:
-                print_row(name, *measure(source, Path(folder), arguments))
-            except BenchmarkError as error:
-                print(error, file=sys.stderr)
-                return 1
-    return 0
+        run_in_scratch_folder(partial(report, name, arguments))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

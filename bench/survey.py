@@ -6,7 +6,6 @@ Python rows time the call alone, on a model that is loaded already.
 
 import argparse
 import importlib
-import resource
 import subprocess
 import sys
 import tempfile
@@ -17,10 +16,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cases import BUILD, CASES
-from compare import print_row
 from inputs import shapes
 from inputs.cache import Input
 from processes import BenchmarkError
+from scripts import cpu_seconds, print_head, print_row
 
 if TYPE_CHECKING:
     import graphport
@@ -72,11 +71,6 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
 def run(command: str, folder: Path) -> None:
     result = subprocess.run([PROGRAM, *command.split()], cwd=folder, capture_output=True)
     if result.returncode != 0:
@@ -124,8 +118,7 @@ def main() -> int:
         except BenchmarkError as error:
             print(f"{name}: {error}", file=sys.stderr)
             return 1
-    print_row("Work", *columns)
-    print_row(*["---"] * (1 + len(columns)))
+    print_head("Work", *columns)
     for work in next(iter(columns.values()))[0]:
         cells = [f"{a[work]:.3f} s, {b[work] / a[work]:.0f}x" for a, b in columns.values()]
         print_row(work, *cells)

@@ -87,11 +87,11 @@ Selection ReadSelection(const nb::dict& keywords) {
       std::to_array<std::pair<std::string_view, std::vector<std::string> Selection::*>>(
           {{"inputs", &Selection::inputs},
            {"outputs", &Selection::outputs},
-           {"starts", &Selection::starts},
-           {"ends", &Selection::ends},
+           {"start", &Selection::starts},
+           {"end", &Selection::ends},
            {"around", &Selection::around},
-           {"stop_names", &Selection::stop_names},
-           {"stop_types", &Selection::stop_types}});
+           {"stop", &Selection::stop_names},
+           {"stop_type", &Selection::stop_types}});
   Selection selection;
   ReadKeywords(keywords, [&](const std::string& name, nb::handle value) {
     const auto* const list =

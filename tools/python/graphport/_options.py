@@ -20,7 +20,7 @@ class TransformOptions(TypedDict, total=False):
     passes: Sequence[str]
     groups: dict[str, str]
     input_shapes: InputShapes
-    opset: int
+    opset: int | None
     dump_passes: StrPath
 
 
@@ -37,13 +37,13 @@ class Selection(TypedDict, total=False):
     graph: str
     inputs: Names
     outputs: Names
-    starts: Names
-    ends: Names
+    start: Names
+    end: Names
     around: Names
     depth: int
     direction: Literal["both", "forward", "backward"]
-    stop_names: Names
-    stop_types: Names
+    stop: Names
+    stop_type: Names
 
 
 def as_paths(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
