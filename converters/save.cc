@@ -15,6 +15,7 @@
 #include "graphport/converters/onnx/exporter.h"
 #include "graphport/converters/onnx/prepare.h"
 #include "graphport/converters/text/printer.h"
+#include "graphport/converters/watched_inputs.h"
 #include "graphport/converters/weights/absent_weights.h"
 #include "graphport/converters/wire/binary.h"
 #include "graphport/ir/verifier.h"
@@ -94,6 +95,12 @@ absl::Status Write(const wire::OutputDocument& document, Format format,
 }  // namespace
 
 absl::Status Save(Model model, const std::filesystem::path& path, const SaveOptions& options) {
+  return WatchedInputs().Save(std::move(model), path, options);
+}
+
+absl::Status WatchedInputs::Save(Model model, const std::filesystem::path& path,
+                                 const SaveOptions& options) const {
+  ABSL_RETURN_IF_ERROR(Check());
   ABSL_ASSIGN_OR_RETURN(const Format format, options.format ? *options.format : FormatOfName(path));
   ABSL_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path));
   ABSL_RETURN_IF_ERROR(InFile(path, Prepare(model, format, options.weights)));
@@ -104,7 +111,10 @@ absl::Status Save(Model model, const std::filesystem::path& path, const SaveOpti
         path, absl::InvalidArgumentError("a pipe or device cannot have weight files beside it"));
   }
   ABSL_RETURN_IF_ERROR(Write(encoded->document, format, path, file));
-  ABSL_RETURN_IF_ERROR(encoded->files.Commit([&] { return file.Commit(); }));
+  ABSL_RETURN_IF_ERROR(encoded->files.Commit([&] {
+    const absl::Status unchanged = Check();
+    return unchanged.ok() ? file.Commit() : unchanged;
+  }));
   if (options.on_output) {
     for (const std::filesystem::path& weights : encoded->files.paths()) options.on_output(weights);
     options.on_output(path);

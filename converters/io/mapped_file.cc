@@ -11,9 +11,6 @@
 namespace graphport {
 namespace {
 
-// A process may hold only so many mappings, and a GE model can have a file for every constant.
-constexpr size_t kSmallestMapped = 16 << 10;
-
 absl::StatusOr<MappedFile> ReadAll(const Descriptor& file, const std::filesystem::path& path) {
   const auto buffer = std::make_shared<Buffer>();
   while (true) {

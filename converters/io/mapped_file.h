@@ -9,6 +9,9 @@
 
 namespace graphport {
 
+// A process may hold only so many mappings, and a GE model can have a file for every constant.
+inline constexpr size_t kSmallestMapped = 16 << 10;
+
 struct MappedFile {
   std::string_view bytes;
   std::shared_ptr<const void> owner;  // `bytes` are valid while this lives.

@@ -61,6 +61,12 @@ bool WriteAll(const Descriptor& file, absl::Span<iovec> left) {
   return true;
 }
 
+// The kernel calls it a bad address if the source is a mapping beyond the end of its file.
+absl::Status WriteError(const fs::path& path) {
+  if (errno != EFAULT) return FileError(path, "write");
+  return InFile(path, absl::DataLossError("an input file shrank while it was being read"));
+}
+
 }  // namespace
 
 absl::StatusOr<OutputFile> OutputFile::Create(const fs::path& path) {
@@ -119,12 +125,12 @@ absl::Status OutputFile::Write(absl::Span<const std::string_view> pieces) {
       batch.push_back({const_cast<char*>(part.data()), part.size()});
       batch_size += part.size();
       if (batch_size < kBatchSize && batch.size() < IOV_MAX) continue;
-      if (!WriteAll(file_, absl::MakeSpan(batch))) return FileError(path_, "write");
+      if (!WriteAll(file_, absl::MakeSpan(batch))) return WriteError(path_);
       batch.clear();
       batch_size = 0;
     }
   }
-  return WriteAll(file_, absl::MakeSpan(batch)) ? absl::OkStatus() : FileError(path_, "write");
+  return WriteAll(file_, absl::MakeSpan(batch)) ? absl::OkStatus() : WriteError(path_);
 }
 
 absl::Status OutputFile::Commit() {

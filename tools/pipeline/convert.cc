@@ -9,6 +9,7 @@
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/ops/blockers.h"
 #include "graphport/converters/ops/input_shapes.h"
+#include "graphport/converters/watched_inputs.h"
 #include "graphport/converters/weights/absent_weights.h"
 #include "graphport/tools/pipeline/groups.h"
 #include "graphport/tools/pipeline/registry.h"
@@ -95,15 +96,17 @@ absl::StatusOr<ConvertReport> Convert(const std::filesystem::path& input,
                         options.save.format ? *options.save.format : FormatOfName(output));
   Pipeline pipeline(options, FamilyOf(format));
   ABSL_RETURN_IF_ERROR(pipeline.FindPasses());
-  ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.allow_missing_weights = options.strip_weights,
-                                                  .on_weight_file = options.on_weight_file}));
+  WatchedInputs inputs;
+  ABSL_ASSIGN_OR_RETURN(Model model,
+                        inputs.Load(input, {.allow_missing_weights = options.strip_weights,
+                                            .on_weight_file = options.on_weight_file}));
   const std::optional<Model> original = options.check ? std::optional(model) : std::nullopt;
   absl::StatusOr<ConvertReport> report = pipeline.Run(model);
   if (!report.ok()) return WithBlockers(InFile(input, report.status()), pipeline.blockers());
   if (original) {
     ABSL_RETURN_IF_ERROR(options.check(*original, model));
   }
-  ABSL_RETURN_IF_ERROR(Save(std::move(model), output, options.save));
+  ABSL_RETURN_IF_ERROR(inputs.Save(std::move(model), output, options.save));
   return report;
 }
 

@@ -43,6 +43,16 @@ std::set<fs::path> Entries(const fs::path& folder) {
   return names;
 }
 
+// A folder goes file by file, since a part that is still there may use the one of that name.
+absl::Status Move(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  if (is_directory(from, error) && is_directory(to, error)) {
+    for (const fs::path& name : Entries(from)) ABSL_RETURN_IF_ERROR(Move(from / name, to / name));
+    return absl::OkStatus();
+  }
+  return std::rename(from.c_str(), to.c_str()) == 0 ? absl::OkStatus() : FileError(to, "write");
+}
+
 // Weights come first, so that no part is ever there without them.
 absl::Status MoveInto(const fs::path& staging, const fs::path& folder) {
   std::error_code error;
@@ -54,9 +64,7 @@ absl::Status MoveInto(const fs::path& staging, const fs::path& folder) {
   }
   std::ranges::stable_partition(moves, IsWeightSet);
   for (const fs::path& name : moves) {
-    if (name.has_parent_path()) remove_all(folder / name, error);
-    if (std::rename((staging / name).c_str(), (folder / name).c_str()) != 0)
-      return FileError(folder / name, "write");
+    ABSL_RETURN_IF_ERROR(Move(staging / name, folder / name));
   }
   const std::set<fs::path> kept(moves.begin(), moves.end());
   for (const fs::path& below : {fs::path(), fs::path(kGeWeights)}) {
@@ -69,12 +77,13 @@ absl::Status MoveInto(const fs::path& staging, const fs::path& folder) {
 }
 
 absl::Status Stage(std::vector<Part> parts, const fs::path& folder, const SaveOptions& options,
-                   std::string_view extension) {
+                   std::string_view extension, const WatchedInputs& inputs) {
   ABSL_ASSIGN_OR_RETURN(const ScratchFolder staging, ScratchFolder::Create(folder));
   ABSL_RETURN_IF_ERROR(InParallel(parts.size(), [&](size_t i) {
     return SavePart(std::move(parts[i].model),
                     staging.path() / absl::StrCat(parts[i].name, extension), options);
   }));
+  ABSL_RETURN_IF_ERROR(inputs.Check());
   return MoveInto(staging.path(), folder);
 }
 
@@ -95,26 +104,27 @@ absl::Status SavePart(Model part, const fs::path& file, const SaveOptions& optio
   return Save(std::move(part), file, options);
 }
 
-absl::StatusOr<Part> LoadPart(const fs::path& file) {
-  ABSL_ASSIGN_OR_RETURN(Model model, Load(file));
+absl::StatusOr<Part> LoadPart(const fs::path& file, WatchedInputs* inputs) {
+  ABSL_ASSIGN_OR_RETURN(Model model, inputs != nullptr ? inputs->Load(file) : Load(file));
   ABSL_RETURN_IF_ERROR(InFile(file, MoveRecordFromMetadata(model)));
   return Part{file, std::move(model)};
 }
 
 absl::Status SaveParts(std::vector<Part> parts, const fs::path& folder, Format format,
-                       WeightPlacement weights) {
+                       WeightPlacement weights, const WatchedInputs& inputs) {
   std::error_code error;
   const bool is_new = create_directories(folder, error);
   if (error)
     return InFile(folder,
                   absl::InvalidArgumentError("cannot create the folder: " + error.message()));
   const absl::Status status =
-      Stage(std::move(parts), folder, {format, weights}, ExtensionOf(format));
+      Stage(std::move(parts), folder, {format, weights}, ExtensionOf(format), inputs);
   if (!status.ok() && is_new) fs::remove(folder, error);
   return status;
 }
 
-absl::StatusOr<std::vector<Part>> LoadParts(const std::vector<fs::path>& paths) {
+absl::StatusOr<std::vector<Part>> LoadParts(const std::vector<fs::path>& paths,
+                                            WatchedInputs* inputs) {
   std::vector<Part> parts;
   for (const fs::path& path : paths) {
     std::error_code error;
@@ -129,7 +139,7 @@ absl::StatusOr<std::vector<Part>> LoadParts(const std::vector<fs::path>& paths) 
     for (const fs::path& file : files) parts.push_back({file, Model(Family::kGe)});
   }
   ABSL_RETURN_IF_ERROR(InParallel(parts.size(), [&](size_t i) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(parts[i], LoadPart(parts[i].name));
+    ABSL_ASSIGN_OR_RETURN(parts[i], LoadPart(parts[i].name, inputs));
     return absl::OkStatus();
   }));
   return parts;

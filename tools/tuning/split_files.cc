@@ -15,12 +15,13 @@ namespace {
 namespace fs = std::filesystem;
 
 absl::StatusOr<std::vector<fs::path>> SaveAndList(std::vector<Part> parts, const fs::path& folder,
-                                                  Format format, WeightPlacement weights) {
+                                                  Format format, WeightPlacement weights,
+                                                  const WatchedInputs& inputs = {}) {
   std::vector<fs::path> files;
   files.reserve(parts.size());
   for (const Part& part : parts)
     files.push_back(folder / absl::StrCat(part.name, ExtensionOf(format)));
-  ABSL_RETURN_IF_ERROR(SaveParts(std::move(parts), folder, format, weights));
+  ABSL_RETURN_IF_ERROR(SaveParts(std::move(parts), folder, format, weights, inputs));
   return files;
 }
 
@@ -48,11 +49,12 @@ absl::StatusOr<std::vector<fs::path>> SplitFile(const fs::path& input, const fs:
                                                 const Policy& policy, PartForm form,
                                                 const SaveOptions& options) {
   Format format{};
-  ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.format = &format}));
+  WatchedInputs inputs;
+  ABSL_ASSIGN_OR_RETURN(Model model, inputs.Load(input, {.format = &format}));
   format = options.format.value_or(format);
   absl::StatusOr<std::vector<Part>> parts = SplitFor(format, std::move(model), policy, form);
   if (!parts.ok()) return InFile(input, parts.status());
-  return SaveAndList(*std::move(parts), folder, format, options.weights);
+  return SaveAndList(*std::move(parts), folder, format, options.weights, inputs);
 }
 
 absl::StatusOr<std::vector<fs::path>> SplitPartitionedFiles(const std::vector<fs::path>& inputs,
@@ -60,8 +62,9 @@ absl::StatusOr<std::vector<fs::path>> SplitPartitionedFiles(const std::vector<fs
                                                             const SaveOptions& options) {
   Format format{};
   std::vector<Part> parts;
+  WatchedInputs watched;
   for (const fs::path& input : inputs) {
-    ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.format = &format}));
+    ABSL_ASSIGN_OR_RETURN(Model model, watched.Load(input, {.format = &format}));
     parts.push_back({input, std::move(model)});
   }
   ABSL_ASSIGN_OR_RETURN(parts, MakePartitionRunnable(std::move(parts)));
@@ -69,17 +72,18 @@ absl::StatusOr<std::vector<fs::path>> SplitPartitionedFiles(const std::vector<fs
   if (format != Format::kGeText && format != Format::kAir)
     return absl::InvalidArgumentError(
         "parts that GE has cut can be written only as ge-text or air");
-  return SaveAndList(std::move(parts), folder, format, options.weights);
+  return SaveAndList(std::move(parts), folder, format, options.weights, watched);
 }
 
 absl::Status MergeFiles(const std::vector<fs::path>& parts, const fs::path& output,
                         const SaveOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Format format,
                         options.format ? *options.format : FormatOfName(output));
-  ABSL_ASSIGN_OR_RETURN(std::vector<Part> loaded, LoadParts(parts));
+  WatchedInputs inputs;
+  ABSL_ASSIGN_OR_RETURN(std::vector<Part> loaded, LoadParts(parts, &inputs));
   ABSL_ASSIGN_OR_RETURN(Model model, Merge(std::move(loaded)));
   ABSL_RETURN_IF_ERROR(RaiseAndTranslate(model, FamilyOf(format)).status());
-  return Save(std::move(model), output, options);
+  return inputs.Save(std::move(model), output, options);
 }
 
 }  // namespace graphport::tuning

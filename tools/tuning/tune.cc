@@ -11,6 +11,7 @@
 #include "graphport/converters/io/file_error.h"
 #include "graphport/converters/io/mapped_file.h"
 #include "graphport/converters/ops/input_shapes.h"
+#include "graphport/converters/watched_inputs.h"
 #include "graphport/tools/pipeline/translation.h"
 #include "graphport/tools/tuning/merge.h"
 #include "graphport/tools/tuning/part_files.h"
@@ -262,7 +263,8 @@ absl::StatusOr<std::vector<PartReport>> Tune(const fs::path& input, const fs::pa
                         options.save.format ? *options.save.format : FormatOfName(output));
   ABSL_RETURN_IF_ERROR(CheckWritable(output));
   Format format{};
-  ABSL_ASSIGN_OR_RETURN(Model model, Load(input, {.format = &format}));
+  WatchedInputs inputs;
+  ABSL_ASSIGN_OR_RETURN(Model model, inputs.Load(input, {.format = &format}));
   absl::StatusOr<std::vector<Part>> parts = SplitForTuning(std::move(model), options);
   if (!parts.ok()) return InFile(input, parts.status());
 
@@ -276,7 +278,7 @@ absl::StatusOr<std::vector<PartReport>> Tune(const fs::path& input, const fs::pa
         "interrupted; the same command resumes from the parts that were finished");
   ABSL_RETURN_IF_ERROR(merged.status());
   ABSL_RETURN_IF_ERROR(InFile(input, RaiseAndTranslate(*merged, FamilyOf(output_format)).status()));
-  ABSL_RETURN_IF_ERROR(Save(*std::move(merged), output, options.save));
+  ABSL_RETURN_IF_ERROR(inputs.Save(*std::move(merged), output, options.save));
   work.ForgetAll();
   return tuning.TakeReports();
 }
