@@ -25,6 +25,7 @@ absl::StatusOr<Model> LoadBytes(MappedFile file, const std::filesystem::path& pa
   if (input->family == Family::kOnnx && ge_view::IsView(input->document)) {
     if (!input->is_binary) file = {};
     input = ge_view::ReadView(input->document);
+    if (!input.ok()) return InFile(path, input.status());
   }
 
   // For a view this is GE text, which can hold whatever is done to the model.
@@ -34,7 +35,7 @@ absl::StatusOr<Model> LoadBytes(MappedFile file, const std::filesystem::path& pa
   model.pool().Keep(input->document.storage);
   if (input->is_binary) model.pool().Keep(file.owner);
   file = {};
-  WeightReader weights(path.parent_path(), options, model.pool());
+  WeightReader weights(path, options, model.pool());
   Findings findings;
   if (input->family == Family::kGe) {
     ge_io::Import(input->document, weights, model, findings);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "graphport/converters/ge/data_types.h"
@@ -135,8 +136,17 @@ void NodeReader::WriteDescriptor(Writer& out, absl::Span<const Member> members) 
                                  {kGroups, 0, Kind::kString}});
   std::array<ShownAttribute, kOwnProperties.size()> own;
   std::array<ShownAttribute, kDescriptorFields.size()> fields;
+  absl::flat_hash_map<std::string_view, uint32_t> last_rows;
+  size_t row_count = 0;
   for (const Member& member : members) {
     if (member.row) {
+      uint32_t& last = last_rows[member.shown.name];
+      row_count += std::max(last, *member.row) - last;
+      last = std::max(last, *member.row);
+      if (row_count > members.size() + kMostUnshown) {
+        Report(absl::StrCat("one of its descriptors lacks more than ", kMostUnshown, " rows"));
+        break;
+      }
       joiner_.AddRow(member.shown, *member.row);
     } else if (member.is_attribute) {
       joiner_.Add(member.shown);

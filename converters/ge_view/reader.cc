@@ -1,5 +1,6 @@
 #include "graphport/converters/ge_view/reader.h"
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <string>
@@ -19,6 +20,10 @@ namespace {
 
 using onnx_io::GraphField;
 using onnx_io::NodeField;
+
+// A node that gives only the number of its slots still gets a descriptor for each.
+constexpr int64_t kMostGrowth = 16;
+constexpr int64_t kFreeGrowth = 16 << 20;
 
 // The type comes before the attributes, which this need not walk.
 std::string_view TypeOf(std::string_view node) {
@@ -121,25 +126,36 @@ bool IsView(const wire::Document& document) {
          wire::FindField(document.fields, onnx_io::ModelField::kOpsetImport).number == 0;
 }
 
-DetectedDocument ReadView(const wire::Document& view) {
+absl::StatusOr<DetectedDocument> ReadView(const wire::Document& view) {
   Outline outline = OutlineOf(view);
   const auto storage = std::make_shared<std::vector<Buffer>>(outline.runs.size());
   std::vector<NodeReader> readers(ThreadCount());
   std::vector<wire::Writer> writers(ThreadCount());
+  std::atomic<int64_t> size_left = kFreeGrowth;
+  for (const Run& run : outline.runs) size_left += kMostGrowth * static_cast<int64_t>(run.size);
   ParallelFor(outline.runs.size(), [&](size_t index, int worker) {
     Run& run = outline.runs[index];
     wire::Writer& out = writers[worker];
     out.Clear();
     if (index == 0 || outline.runs[index - 1].graph != run.graph)
       out.Bytes(ge_io::GraphField::kName, outline.names[run.graph]);
-    for (const std::string_view node : run.nodes)
+    for (const std::string_view node : run.nodes) {
+      const size_t before = out.size();
       out.Message(ge_io::GraphField::kOp, [&] { readers[worker].Read(node, out, run.findings); });
+      size_left -= static_cast<int64_t>(out.size() - before);
+      if (size_left < 0) return;
+    }
     std::vector<std::string_view> pieces;
     out.AppendPieces(pieces);
     Buffer& bytes = (*storage)[index];
     bytes.Room(out.size());
     for (const std::string_view piece : pieces) bytes.Append(piece);
   });
+  if (size_left < 0) {
+    return absl::OutOfRangeError(
+        absl::StrCat("the slots and rows that this view counts but does not show would make it ",
+                     "more than ", kMostGrowth, " times as large"));
+  }
 
   wire::Document document{.storage = storage};
   document.graphs.resize(outline.names.size());
@@ -156,13 +172,13 @@ DetectedDocument ReadView(const wire::Document& view) {
     description.notes.emplace_back("a view does not say which node owns a subgraph");
   if (std::ranges::any_of(readers, &NodeReader::has_unread_groups))
     description.notes.emplace_back("attribute groups of an unknown form were left unread");
-  return {Family::kGe, std::move(document), false, std::move(description),
-          [level, problems = std::move(problems), lists = std::move(outline.lists)](
-              Model& model, Findings& findings) {
-            findings.insert(findings.begin(), problems.begin(), problems.end());
-            RestoreLinks(lists, model, findings);
-            ops::MarkViewLosses(model, level);
-          }};
+  return DetectedDocument{Family::kGe, std::move(document), false, std::move(description),
+                          [level, problems = std::move(problems), lists = std::move(outline.lists)](
+                              Model& model, Findings& findings) {
+                            findings.insert(findings.begin(), problems.begin(), problems.end());
+                            RestoreLinks(lists, model, findings);
+                            ops::MarkViewLosses(model, level);
+                          }};
 }
 
 }  // namespace graphport::ge_view

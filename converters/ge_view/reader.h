@@ -9,6 +9,6 @@ namespace graphport::ge_view {
 bool IsView(const wire::Document& document);
 
 // The result owns all its bytes. What is wrong with the view is reported by its `complete`.
-DetectedDocument ReadView(const wire::Document& view);
+absl::StatusOr<DetectedDocument> ReadView(const wire::Document& view);
 
 }  // namespace graphport::ge_view

@@ -27,7 +27,7 @@ constexpr std::string_view kStrings = "attr_value_enum";
 constexpr std::array kTables = {kVersion, kNames, kHasStrings, kStrings};
 
 // Expanding can multiply a file's size: a few bytes stand for a string of any length.
-constexpr size_t kMaxExpandedSize = wire::kMaxMessageSize;
+constexpr size_t kMostGrowth = 256;
 
 std::string_view KeyOf(const wire::Field& entry) {
   return wire::FindField(entry.bytes, EntryField::kKey).bytes;
@@ -52,11 +52,12 @@ std::optional<size_t> NumberOf(std::string_view key) {
 
 class Expander {
  public:
-  Expander(const Attributes& tables, ge_io::Decoder& decoder)
+  Expander(const Attributes& tables, ge_io::Decoder& decoder, size_t model_size)
       : names_(tables.Get<StringSpan>(kNames).value_or(StringSpan())),
         has_strings_(tables.Get<BoolSpan>(kHasStrings).value_or(BoolSpan())),
         strings_(tables.Get<StringSpan>(kStrings).value_or(StringSpan())),
-        decoder_(decoder) {}
+        decoder_(decoder),
+        size_left_(std::min(kMostGrowth * model_size, wire::kMaxMessageSize)) {}
 
   absl::StatusOr<std::string_view> ExpandGraph(std::string_view fields, Arena& arena) {
     out_.Clear();
@@ -148,10 +149,12 @@ class Expander {
   }
 
   absl::Status WriteText(uint32_t field, std::string_view text) {
-    expanded_size_ += text.size();
-    if (expanded_size_ > kMaxExpandedSize) {
-      return absl::OutOfRangeError("the compressed attributes would expand to more than 2 GB");
+    if (text.size() > size_left_) {
+      return absl::OutOfRangeError(
+          absl::StrCat("the compressed attributes would expand to more than ", kMostGrowth,
+                       " times the model's size, or 2 GB"));
     }
+    size_left_ -= text.size();
     out_.BorrowedBytes(field, text);
     return absl::OkStatus();
   }
@@ -161,7 +164,7 @@ class Expander {
   StringSpan strings_;
   ge_io::Decoder& decoder_;
   wire::Writer out_;
-  size_t expanded_size_ = 0;
+  size_t size_left_;
 };
 
 }  // namespace
@@ -185,7 +188,11 @@ absl::Status ExpandAttributes(wire::Document& document, Arena& arena) {
     return absl::UnimplementedError(absl::StrCat("this .om model compresses attributes by method ",
                                                  version, ", which graphport does not know"));
   }
-  Expander expander(tables, decoder);
+  size_t model_size = document.fields.size();
+  for (const std::vector<std::string_view>& graph : document.graphs) {
+    for (const std::string_view run : graph) model_size += run.size();
+  }
+  Expander expander(tables, decoder, model_size);
   for (std::vector<std::string_view>& graph : document.graphs) {
     for (std::string_view& run : graph) {
       ABSL_ASSIGN_OR_RETURN(run, expander.ExpandGraph(run, arena));

@@ -1,6 +1,9 @@
 #include "graphport/converters/ops/dense_tensors.h"
 
+#include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <new>
 
 #include "graphport/converters/ops/refusal.h"
 
@@ -22,7 +25,10 @@ const Tensor* Densify(const SparseTensor& sparse, Pool& pool) {
                                                : Ints(sparse.dims.begin(), sparse.dims.end());
   Require(indices.size() == count * extents.size(),
           "the sparse tensor's indices do not match its values");
-  const absl::Span<char> dense = pool.NewArray<char>(size);
+  // Pages that stay 0 then take no memory.
+  char* const dense = static_cast<char*>(std::calloc(size + 1, 1));
+  if (dense == nullptr) throw std::bad_alloc();
+  pool.Keep(std::shared_ptr<void>(dense, std::free));
   for (size_t i = 0; i < count; ++i) {
     int64_t position = 0;
     for (size_t axis = 0; axis < extents.size(); ++axis) {
@@ -32,7 +38,7 @@ const Tensor* Densify(const SparseTensor& sparse, Pool& pool) {
     }
     std::memcpy(&dense[position * width], &values[i * width], width);
   }
-  return pool.NewTensor(type, Payload::Dense({dense.data(), dense.size()}));
+  return pool.NewTensor(type, Payload::Dense({dense, static_cast<size_t>(size)}));
 }
 
 }  // namespace graphport::ops

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "graphport/converters/ops/value_state.h"
+
 namespace graphport::ops {
 namespace {
 
@@ -16,6 +18,12 @@ constexpr auto kTakeShape = std::to_array<std::string_view>(
 
 void GuardInference(std::string_view type, const Values& inputs, Attributes attributes,
                     size_t output_count) {
+  // A Gather can double a rank.
+  for (const Value& input : inputs) {
+    const Type* const given = input ? input.state().type : nullptr;
+    const int64_t rank = given != nullptr && given->shape ? std::ssize(*given->shape) : 0;
+    Require(rank <= kMaxRank, "its input has ", rank, " axes, and the limit is ", kMaxRank);
+  }
   const auto has_input = [&](size_t i) { return i < inputs.size() && inputs[i]; };
   if (std::ranges::count(kTakeShape, type) != 0 && has_input(inputs.size() - 1)) {
     const Value shape = inputs.back();

@@ -17,6 +17,18 @@ bool StaysInside(std::string_view location) {
          std::ranges::none_of(path, [](const auto& component) { return component == ".."; });
 }
 
+// An archive can hold links too. In a cache both the model and its weights are links into one
+// folder, so that of the model's own target counts as well.
+bool LinksStayInside(const std::filesystem::path& file, const std::filesystem::path& model) {
+  std::error_code error;
+  const std::filesystem::path target = canonical(file, error);
+  const auto is_below = [&](const std::filesystem::path& folder) {
+    return !folder.empty() && std::ranges::mismatch(folder, target).in1 == folder.end();
+  };
+  return is_below(canonical(model.parent_path() / ".", error)) ||
+         is_below(canonical(model, error).parent_path());
+}
+
 }  // namespace
 
 bool WeightReader::Exists(std::string_view location) const {
@@ -38,6 +50,10 @@ absl::StatusOr<Payload> WeightReader::Read(const WeightReference& reference) {
     if (!Exists(reference.location)) {
       if (options_.allow_missing_weights) return Payload();
       return error("is missing from the model's folder (--weights strip converts without it)");
+    }
+    if (!LinksStayInside(folder_ / reference.location, model_)) {
+      if (options_.allow_missing_weights) return Payload();
+      return error("is a link to a file outside the model's folder; copy that file in");
     }
     ABSL_ASSIGN_OR_RETURN(MappedFile mapped, MapFile(folder_ / reference.location));
     arena_.Keep(std::move(mapped.owner));

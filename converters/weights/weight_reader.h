@@ -24,12 +24,12 @@ struct WeightReference {
 
 class WeightReader {
  public:
-  // `folder` is that of the model's path as given, even if the model is a symbolic link. The files
-  // stay mapped while `arena` lives.
-  WeightReader(std::filesystem::path folder, const LoadOptions& options, Arena& arena)
-      : folder_(std::move(folder)), options_(options), arena_(arena) {}
+  // Locations start from the folder of `model` as given, even if the model is a symbolic link. The
+  // files stay mapped while `arena` lives.
+  WeightReader(std::filesystem::path model, const LoadOptions& options, Arena& arena)
+      : model_(std::move(model)), folder_(model_.parent_path()), options_(options), arena_(arena) {}
 
-  // Refuses a location that is absolute or has a `..` in it.
+  // Refuses a location that is absolute, has a `..` in it, or leads out through a link.
   absl::StatusOr<Payload> Read(const WeightReference& reference);
 
   // For a path on the machine that wrote the model: its longest tail that exists in the folder, or
@@ -39,6 +39,7 @@ class WeightReader {
  private:
   bool Exists(std::string_view location) const;
 
+  std::filesystem::path model_;
   std::filesystem::path folder_;
   const LoadOptions& options_;
   Arena& arena_;

@@ -4,10 +4,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/status/status_macros.h"
-#include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
-#include "graphport/ir/finding.h"
 
 namespace graphport {
 namespace {
@@ -40,66 +36,6 @@ std::string_view OverloadOf(const Node& node) {
   return overload;
 }
 
-class ExpansionMeter {
- public:
-  struct Extent {
-    int64_t nodes = 0;  // With all calls expanded.
-    int depth = 0;      // Of calls and subgraphs.
-  };
-
-  ExpansionMeter(const Model& model, const Functions& functions)
-      : model_(model),
-        functions_(functions),
-        extents_(model.id_limit()),
-        is_open_(model.id_limit()) {
-    for (const GraphId id : model.graphs()) most_nodes_ += model.graph(id).node_count();
-  }
-
-  absl::StatusOr<Extent> Measure(const Graph& graph, int depth) {
-    std::optional<Extent>& known = extents_[IndexOf(graph.id())];
-    if (known) return *known;
-    is_open_[IndexOf(graph.id())] = true;
-    Extent extent{.nodes = static_cast<int64_t>(graph.node_count())};
-    for (const NodeId id : graph.nodes()) {
-      for (const Graph* inner : GraphsRunBy(graph.node(id))) {
-        if (is_open_[IndexOf(inner->id())])
-          return ErrorAt(graph, id,
-                         "the function " + Quote(inner->header().name) + " calls itself");
-        ABSL_ASSIGN_OR_RETURN(const Extent below,
-                              depth < kMaxNesting ? Measure(*inner, depth + 1) : Extent());
-        extent = {extent.nodes + below.nodes, std::max(extent.depth, below.depth + 1)};
-        if (depth + extent.depth > kMaxNesting) {
-          return ErrorAt(graph, id,
-                         absl::StrCat("calls and subgraphs nest more than ", kMaxNesting, " deep"));
-        }
-        if (extent.nodes > most_nodes_) {
-          return ErrorAt(graph, id,
-                         absl::StrCat("calls expand to more than ", kMostExpandedNodes, " nodes"));
-        }
-      }
-    }
-    is_open_[IndexOf(graph.id())] = false;
-    known = extent;
-    return extent;
-  }
-
- private:
-  std::vector<const Graph*> GraphsRunBy(const Node& node) const {
-    std::vector<const Graph*> graphs;
-    if (const Graph* const function = functions_.CalledBy(node)) graphs.push_back(function);
-    for (const Subgraph& subgraph : node.subgraphs) {
-      if (model_.contains(subgraph.id)) graphs.push_back(&model_.graph(subgraph.id));
-    }
-    return graphs;
-  }
-
-  const Model& model_;
-  const Functions& functions_;
-  std::vector<std::optional<Extent>> extents_;
-  std::vector<bool> is_open_;
-  int64_t most_nodes_ = kMostExpandedNodes;
-};
-
 // A default that is a graph is not imported, so the calls in it cannot be seen.
 bool HidesCalls(const Graph& function) {
   return std::ranges::any_of(function.header().attributes, [](const Attribute* attribute) {
@@ -122,11 +58,6 @@ const Graph* Functions::CalledBy(const Node& node) const {
     return nullptr;
   const auto found = by_identity_.find({node.dialect, node.type, OverloadOf(node)});
   return found != by_identity_.end() ? &model_.graph(found->second) : nullptr;
-}
-
-absl::Status Functions::CheckExpansion() const {
-  if (by_identity_.empty()) return absl::OkStatus();
-  return ExpansionMeter(model_, *this).Measure(model_.root(), 0).status();
 }
 
 Attributes ResolveReferences(Attributes attributes, Attributes given, Attributes defaults,

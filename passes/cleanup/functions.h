@@ -11,19 +11,12 @@
 
 namespace graphport {
 
-// How many nodes the calls of one model may expand to.
-inline constexpr int64_t kMostExpandedNodes = 2'000'000;
-
 class Functions {
  public:
   explicit Functions(const Model& model);
 
   // Null unless the node calls one of the model's functions.
   const Graph* CalledBy(const Node& node) const;
-
-  // Refuses a root graph whose calls recurse, nest too deep or expand to too many nodes. It takes
-  // time linear in the model as it is.
-  absl::Status CheckExpansion() const;
 
  private:
   const Model& model_;

@@ -8,6 +8,7 @@
 #include "graphport/ir/finding.h"
 #include "graphport/ir/query/subgraphs.h"
 #include "graphport/passes/cleanup/captures.h"
+#include "graphport/passes/cleanup/expansion.h"
 #include "graphport/passes/cleanup/splicer.h"
 #include "graphport/passes/cleanup/walk.h"
 
@@ -31,7 +32,7 @@ class Inliner {
   Inliner(Model& model, SameInOpsets is_same) : model_(model), effects_(model), is_same_(is_same) {}
 
   absl::StatusOr<bool> Run() {
-    ABSL_RETURN_IF_ERROR(effects_.functions().CheckExpansion());
+    ABSL_RETURN_IF_ERROR(CheckExpansion(model_));
     const auto inline_in = [&](Graph& top) {
       return top.header().is_function ? false : InlineIn(top);
     };

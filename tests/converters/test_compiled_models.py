@@ -202,6 +202,14 @@ def test_an_ordinary_attribute_wins_over_its_compressed_copy(tmp_path):
     assert ge_ops(read(pack(adder_block(model)), tmp_path))["sum"].attr["mode"].s == b"fresh"
 
 
+def test_compressed_strings_cannot_multiply_a_model(tmp_path):
+    model = compress(annotated())
+    model.attr["attr_value_enum"].list.s[0] = b"x" * 2**20
+    number = list(model.attr["attr_name_enum"].list.s).index(b"tags")
+    ge_ops(model)["x"].attr[key_of(number)].CopyFrom(ge_attribute([0] * 1000))
+    assert "more than 256 times the model's size" in refusal(pack(adder_block(model)), tmp_path)
+
+
 def without(model, table):
     del model.attr[table]
     return model

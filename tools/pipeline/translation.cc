@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "graphport/passes/cleanup/expansion.h"
 #include "graphport/passes/control_flow/raise.h"
 #include "graphport/passes/pass.h"
 
@@ -10,6 +11,11 @@ namespace graphport {
 
 absl::StatusOr<TranslateReport> RaiseAndTranslate(Model& model, Family target,
                                                   const TranslateOptions& options) {
+  // Translate finds out too, but only by running into the limit.
+  if (model.family() == Family::kOnnx && target == Family::kGe &&
+      options.mode != TranslateMode::kNone) {
+    ABSL_RETURN_IF_ERROR(CheckExpansion(model, SparseTensors::kBecomeDense));
+  }
   if (target != Family::kOnnx || options.mode == TranslateMode::kNone || !HasDataflowControl(model))
     return Translate(model, target, options);
   // Even `known` cannot go on without it: translation drops the control edges of constants, and

@@ -12,6 +12,7 @@
 #include "graphport/ir/finding.h"
 #include "graphport/ir/order.h"
 #include "graphport/ir/text_form.h"
+#include "graphport/passes/cleanup/expansion.h"
 #include "graphport/passes/cleanup/functions.h"
 #include "graphport/tools/pipeline/subgraph_types.h"
 
@@ -77,7 +78,7 @@ class Inference {
         visit_(visit),
         schemas_(pool_),
         functions_(model),
-        follows_calls_(functions_.CheckExpansion().ok()) {}
+        follows_calls_(CheckExpansion(model).ok()) {}
 
   absl::Status Run() {
     Walk(model_.root(), {.opset = OpsetOf(model_.root(), 0)}, {}, {});

@@ -13,6 +13,7 @@
 #include "graphport/converters/weights/absent_weights.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/names.h"
+#include "graphport/passes/cleanup/expansion.h"
 #include "graphport/tools/pipeline/translation.h"
 #include "graphport/tools/runtime/older_opset.h"
 
@@ -81,6 +82,8 @@ absl::StatusOr<Runnable> MakeRunnable(Model model, const std::vector<InputShape>
   ABSL_ASSIGN_OR_RETURN(const size_t absent, TurnAbsentWeightsIntoInputs(model));
   if (absent != 0)
     notes.push_back(absl::StrCat("has ", absent, " absent weights, which count as inputs"));
+  // ONNX Runtime has no limits of its own.
+  ABSL_RETURN_IF_ERROR(CheckExpansion(model, SparseTensors::kBecomeDense));
   RenameTwins(model);
   ABSL_RETURN_IF_ERROR(onnx_io::Prepare(model));
   ABSL_ASSIGN_OR_RETURN(Session session, OpenSession(model, options, notes));

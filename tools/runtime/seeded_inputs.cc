@@ -51,6 +51,25 @@ double ScaleFor(const Graph& graph, NodeId input, int64_t count, int64_t first_s
   return 1;
 }
 
+// In blocks, since doubles for all elements would be several times as large as the tensor.
+template <typename Draw>
+std::optional<std::string_view> DrawNumbers(const Type& type, int64_t count, Draw draw,
+                                            Pool& pool) {
+  constexpr int64_t kBlock = 1 << 16;
+  absl::Span<char> bytes;
+  std::vector<double> values;
+  for (int64_t done = 0; done < count; done += kBlock) {
+    values.resize(std::min(kBlock, count - done));
+    std::ranges::generate(values, draw);
+    Arena scratch;
+    const std::optional<std::string_view> block = EncodeNumbers(values, type.element, scratch);
+    if (!block) return std::nullopt;
+    if (done == 0) bytes = pool.NewArray<char>(ByteSize(type).value_or(0));
+    std::ranges::copy(*block, bytes.data() + (done * BitWidth(type.element) / 8));
+  }
+  return std::string_view(bytes.data(), bytes.size());
+}
+
 }  // namespace
 
 void SeededInputs::Learn(const Type& declared, const Type& given) {
@@ -91,27 +110,22 @@ absl::StatusOr<const Tensor*> SeededInputs::MakeTensor(NodeId input, const Type&
   }
   // The standard's distributions differ between libraries, and the same seed must give the same
   // inputs.
-  std::vector<double> values(count);
-  if (IsFloat(element)) {
-    const double scale = ScaleFor(graph_, input, count, sizes.empty() ? 1 : sizes[0]);
-    const double least = scale != 1 ? -1 : style_.least_float;
-    for (double& value : values)
-      value =
-          scale * (least + ((1 - least) * std::ldexp(static_cast<double>(random_() >> 11), -53)));
-  } else {
-    const std::optional<int64_t> rows =
-        style_.most_int > 1 ? TableSize(graph_, input) : std::nullopt;
-    const bool is_byte = BitWidth(element) == 8 && style_.most_int > 1;
-    const int64_t least = rows || element == ElementType::kBool ? 0 : style_.least_int;
-    const int64_t most =
-        element == ElementType::kBool
-            ? 1
-            : std::min<int64_t>(rows ? *rows - 1 : (is_byte ? INT8_MAX : style_.most_int),
-                                is_byte ? INT8_MAX : INT16_MAX);
-    for (double& value : values)
-      value = static_cast<double>(least + (random_() % (most - least + 1)));
-  }
-  const std::optional<std::string_view> bytes = EncodeNumbers(values, element, pool_);
+  const double scale = ScaleFor(graph_, input, count, sizes.empty() ? 1 : sizes[0]);
+  const double least_float = scale != 1 ? -1 : style_.least_float;
+  const std::optional<int64_t> rows = style_.most_int > 1 ? TableSize(graph_, input) : std::nullopt;
+  const bool is_byte = BitWidth(element) == 8 && style_.most_int > 1;
+  const int64_t least = rows || element == ElementType::kBool ? 0 : style_.least_int;
+  const int64_t most =
+      element == ElementType::kBool
+          ? 1
+          : std::min<int64_t>(rows ? *rows - 1 : (is_byte ? INT8_MAX : style_.most_int),
+                              is_byte ? INT8_MAX : INT16_MAX);
+  const auto draw = [&] {
+    if (!IsFloat(element)) return static_cast<double>(least + (random_() % (most - least + 1)));
+    const double fraction = std::ldexp(static_cast<double>(random_() >> 11), -53);
+    return scale * (least_float + ((1 - least_float) * fraction));
+  };
+  const std::optional<std::string_view> bytes = DrawNumbers(*type, count, draw, pool_);
   return pool_.NewTensor(type, Payload::Dense(bytes ? *bytes : RandomBytes(*type)));
 }
 

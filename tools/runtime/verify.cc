@@ -80,6 +80,17 @@ absl::StatusOr<std::vector<const Tensor*>> ReadGivenInputs(const Names& argument
   return given;
 }
 
+absl::Status CheckTotalSize(const std::vector<const Type*>& types,
+                            const std::vector<const Tensor*>& given) {
+  int64_t left = int64_t{1} << 32;
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (given[i] == nullptr && types[i] != nullptr) left -= ElementCount(*types[i]).value_or(0);
+    if (left < 0)
+      return absl::OutOfRangeError("its random inputs would have more than 2^32 elements");
+  }
+  return absl::OkStatus();
+}
+
 struct Trial {
   std::vector<NamedDatum> inputs;
   std::vector<Datum> outputs;
@@ -138,6 +149,7 @@ class Verifier {
       types.push_back(ops::Refine(declared, other_.input(partners_[i]).type, pool_));
       if (declared != nullptr && given[i] != nullptr) seeded.Learn(*declared, *given[i]->type);
     }
+    ABSL_RETURN_IF_ERROR(CheckTotalSize(types, given));
     Trial trial;
     for (size_t i = 0; i < given.size(); ++i) {
       Datum datum{{given[i]}};

@@ -4,6 +4,7 @@
 #include "graphport/converters/ops/rules.h"
 #include "graphport/converters/ops/rules/loops.h"
 #include "graphport/ir/boundary.h"
+#include "graphport/ir/query/subgraphs.h"
 
 namespace graphport::ops {
 namespace {
@@ -125,6 +126,17 @@ void ScanToGe(Op& op) {
   op.Return(results);
 }
 
+// Nothing unless the graph declares them all.
+std::optional<List<ElementType>> DeclaredResultElements(const Graph& graph) {
+  List<ElementType> elements;
+  for (const SlotId slot : ResultSlotsOf(graph)) {
+    const Type* const type = graph.TypeOf(graph.node(slot.node).inputs[slot.index]);
+    if (type == nullptr || !type->is_tensor() || type->element == kUndefined) return std::nullopt;
+    elements.push_back(type->element);
+  }
+  return elements;
+}
+
 void SequenceMapToGe(Op& op) {
   const size_t body = op.SubgraphIndex("body");
   const auto call_at = [&](Value position) {
@@ -134,10 +146,15 @@ void SequenceMapToGe(Op& op) {
     }
     return op.Call(body, arguments);
   };
-  // Nothing reads this first call; it only tells the types.
+  std::optional<List<ElementType>> elements = DeclaredResultElements(op.subgraph(body));
+  if (!elements) {
+    // Nothing reads this call; it only tells the types, and doubles the work at each level.
+    elements.emplace();
+    for (const Value& item : call_at(op.Int64(0))) elements->push_back(item.element());
+  }
   Values empty;
-  for (const Value& item : call_at(op.Int64(0)))
-    empty.push_back(op.Onnx("SequenceEmpty", {}, {{"dtype", item.element()}}));
+  for (const ElementType element : *elements)
+    empty.push_back(op.Onnx("SequenceEmpty", {}, {{"dtype", element}}));
   op.Return(CountedLoop(op, op.Onnx("SequenceLength", {op.In(0)}), {}, empty,
                         [&](Value pass, Value, Values sequences) {
                           const Values items = call_at(pass);
@@ -195,6 +212,26 @@ bool IsInvariant(const Graph& body, const Node& results, size_t slot) {
          binding(results.inputs[slot].type->attributes) == slot;
 }
 
+// ONNX's Loop needs its condition twice, before the first pass and after each, which would double
+// a nest of loops in conditions at each level. This one asks once, at the start of a pass.
+Values WhileWithOneTest(Op& op, const Values& initial, absl::FunctionRef<Value(const Values&)> test,
+                        absl::FunctionRef<Values(const Values&)> step) {
+  Values results = op.While(
+      Joined({op.Scalar(1, kBool)}, initial), [](const Values& carried) { return carried[0]; },
+      [&](Values carried) {
+        Values state = SplitOff(carried, 1);
+        const Value goes_on = test(state);
+        return Joined({goes_on},
+                      op.If(goes_on, [&] { return step(state); }, [&] { return state; }));
+      });
+  return SplitOff(results, 1);
+}
+
+bool HasSubgraphs(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(),
+                             [&](NodeId id) { return !graph.node(id).subgraphs.empty(); });
+}
+
 void WhileToOnnx(Op& op) {
   op.Ignore({"parallel_iterations"});
   const Values inputs = op.Inputs();
@@ -216,10 +253,13 @@ void WhileToOnnx(Op& op) {
     for (size_t i = 0; i < varying.size(); ++i) all[varying[i]] = some[i];
     return all;
   };
-  op.Return(completed(op.While(
-      picked(inputs),
-      [&](const Values& state) { return GeTruth(op, op.Call(0, completed(state))[0]); },
-      [&](const Values& state) { return picked(op.Call(1, completed(state))); })));
+  const auto test = [&](const Values& state) {
+    return GeTruth(op, op.Call(0, completed(state))[0]);
+  };
+  const auto step = [&](const Values& state) { return picked(op.Call(1, completed(state))); };
+  op.Return(completed(HasSubgraphs(op.subgraph(0))
+                          ? WhileWithOneTest(op, picked(inputs), test, step)
+                          : op.While(picked(inputs), test, step)));
 }
 
 void ForToOnnx(Op& op) {
