@@ -137,11 +137,14 @@ def test_weights_that_change_during_tuning_reach_no_output(change, tmp_path):
     assert target.read_text() == "precious"
 
 
-@pytest.mark.parametrize("to", ["onnx", "onnx-text", "air"])
+@pytest.mark.parametrize(
+    "command", ["convert --to onnx", "convert --to ge-text", "extract --to air --outputs y"]
+)
 @pytest.mark.parametrize("change", CHANGES)
-def test_weights_that_change_while_they_are_written_are_reported(change, to, tmp_path):
+def test_weights_that_change_while_they_are_written_are_reported(change, command, tmp_path):
     code, cause = CHANGES[change]
-    arguments = [GRAPHPORT, "convert", with_external_data(tmp_path), "/dev/stdout", "--to", to]
+    name, *flags = command.split()
+    arguments = [GRAPHPORT, name, with_external_data(tmp_path), "/dev/stdout", *flags]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
         job.stdout.read(1)  # The rest does not fit in the pipe, so it waits.
         exec(code, {"os": os, "path": tmp_path / "w.bin"})

@@ -69,7 +69,7 @@ def wide_calls():
 def test_calls_past_a_limit_stop_only_what_expands_them(make, cause, capped):
     expanding = [TO_GE, INLINE, VERIFY, "extract in out.air --outputs y"]
     assert all(cause in message for message in capped(make(), expanding, [2]))
-    others = [*REPORTS[2:], *ONNX_PASSES, f"{TO_GE} --translate none", "split in parts --parts 1"]
+    others = [*REPORTS, *ONNX_PASSES, f"{TO_GE} --translate none", "split in parts --parts 1"]
     capped(make(), others, [0, 1])
 
 

@@ -252,6 +252,7 @@ def test_list_of_files(source, text):
     assert redone(paths=("-", "piped"), input=text) == expected
     report = batch(paths=("in/x/m.onnx", "in/y/m.onnx", "in/gone", "given"), status=1)
     assert (having("converted", report), having("failed", report)) == (expected, ["gone.air"])
+    assert redone(paths=("-", "spaced"), input=" in/x/m.onnx \t\r\nin/y/m.onnx  ") == expected
 
 
 @pytest.mark.parametrize(

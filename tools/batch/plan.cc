@@ -59,7 +59,12 @@ std::vector<fs::path> ParseList(std::string_view text) {
   std::vector<fs::path> paths;
   for (const std::string_view line :
        absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n', absl::SkipWhitespace())) {
-    if (!line.starts_with('#')) paths.emplace_back(absl::StripSuffix(line, "\r"));
+    if (line.starts_with('#')) continue;
+    // Spaces around a path are part of it only if such a file exists.
+    const std::string_view exact = absl::StripSuffix(line, "\r");
+    const std::string_view bare = absl::StripAsciiWhitespace(exact);
+    std::error_code error;
+    paths.emplace_back(exact == bare || fs::exists(exact, error) ? exact : bare);
   }
   return paths;
 }

@@ -3,11 +3,13 @@
 #include <map>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "graphport/converters/ops/graph_walker.h"
 #include "graphport/converters/ops/model_header.h"
 #include "graphport/converters/ops/onnx_forms.h"
 #include "graphport/converters/ops/root_graph.h"
 #include "graphport/ir/query/dataflow.h"
+#include "graphport/passes/cleanup/expansion.h"
 #include "graphport/tools/inspect/check_parts.h"
 #include "graphport/tools/inspect/wording.h"
 #include "graphport/tools/pipeline/translation.h"
@@ -50,6 +52,7 @@ std::vector<Refusals> OperatorsWithoutRules(const Model& model, Family target) {
 // ONNX needs no passes first, so this saves what Translate spends on naming and numbering the
 // result, and on a second copy of the model.
 absl::StatusOr<TranslateReport> TryRulesOfOnnx(Model& model) {
+  ABSL_RETURN_IF_ERROR(CheckExpansion(model, SparseTensors::kBecomeDense));
   try {
     const int opset = ops::ReadOnnxHeader(model).opset();
     ops::Translator translator(model, Family::kGe, ops::kRuleOpset);

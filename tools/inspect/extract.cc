@@ -6,6 +6,7 @@
 
 #include "absl/status/status_macros.h"
 #include "graphport/converters/io/file_error.h"
+#include "graphport/converters/watched_inputs.h"
 #include "graphport/ir/boundary.h"
 #include "graphport/ir/query/subgraphs.h"
 #include "graphport/ir/text_form.h"
@@ -85,12 +86,13 @@ absl::StatusOr<ExtractReport> ExtractFile(const std::filesystem::path& input,
                                           const ExtractFileOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Format format,
                         options.save.format ? *options.save.format : FormatOfName(output));
+  WatchedInputs inputs;
   ABSL_ASSIGN_OR_RETURN(const Model model,
-                        Load(input, {.allow_missing_weights = options.strip_weights}));
+                        inputs.Load(input, {.allow_missing_weights = options.strip_weights}));
   ExtractReport report;
   absl::StatusOr<Model> part = ExtractAs(FamilyOf(format), model, selection, options, report);
   if (!part.ok()) return InFile(input, part.status());
-  ABSL_RETURN_IF_ERROR(Save(*std::move(part), output, options.save));
+  ABSL_RETURN_IF_ERROR(inputs.Save(*std::move(part), output, options.save));
   return report;
 }
 
