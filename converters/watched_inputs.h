@@ -19,6 +19,9 @@ class WatchedInputs {
   // Like Load, and notes the state of the model's file and of its weight files.
   absl::StatusOr<Model> Load(const std::filesystem::path& path, LoadOptions options = {});
 
+  // Notes the state of a file that is about to be read in another way.
+  void Watch(const std::filesystem::path& path);
+
   // Like Save, but the output takes its place only if Check passes once it is written.
   absl::Status Save(Model model, const std::filesystem::path& path,
                     const SaveOptions& options = {}) const;
@@ -33,7 +36,6 @@ class WatchedInputs {
     std::tuple<int64_t, int64_t> time;
   };
   static std::optional<State> StateOf(const std::filesystem::path& path);
-  void Watch(const std::filesystem::path& path);
 
   mutable std::mutex mutex_;
   std::map<std::filesystem::path, State> files_;

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <optional>
 #include <string>
 #include <tuple>
 
 #include "graphport/converters/io/descriptor.h"
 #include "graphport/converters/load_bytes.h"
+#include "graphport/converters/watched_inputs.h"
 #include "graphport/ir/verifier.h"
 #include "graphport/tools/python/finish_edits.h"
 
@@ -15,9 +17,9 @@ namespace graphport::python {
 
 // A model's file. `onnx.save` to its name rewrites it in place, after which the mapped bytes would
 // be another model's, or end the process.
-class MappedSource {
+class MappedModel {
  public:
-  explicit MappedSource(const std::filesystem::path& path)
+  explicit MappedModel(const std::filesystem::path& path)
       : path_(path), file_(open(path.c_str(), O_PATH | O_CLOEXEC)), version_(Version()) {}
 
   void CheckUnchanged() const {
@@ -38,28 +40,42 @@ class MappedSource {
   std::tuple<int64_t, int64_t, int64_t> version_;
 };
 
-ModelHandle ModelHandle::FromFile(const std::filesystem::path& path, const LoadOptions& options) {
+struct SourceFiles {
+  std::optional<MappedModel> model;
+  WatchedInputs weights;
+};
+
+ModelHandle ModelHandle::FromFile(const std::filesystem::path& path, LoadOptions options) {
   // A copy needs no watching, and a process may keep only so many files open.
   constexpr size_t kLargestCopied = 8 << 20;
   return WithoutGil([&] {
-    auto source = std::make_shared<const MappedSource>(path);
+    auto source = std::make_shared<SourceFiles>();
+    source->model.emplace(path);
+    options.on_weight_file = [&](const auto& file) { source->weights.Watch(absolute(file)); };
     MappedFile file = Check(MapFile(path));
     if (file.bytes.size() <= kLargestCopied) {
       const auto copy = std::make_shared<const std::string>(file.bytes);
       file = {*copy, copy};
-      source = nullptr;
+      source->model.reset();
     }
-    return ModelHandle(Check(LoadBytes(std::move(file), path, options)), std::move(source));
+    Model model = Check(LoadBytes(std::move(file), path, options));
+    return ModelHandle(std::move(model), std::move(source));
   });
 }
 
 Model& ModelHandle::model() const {
-  if (shared_->source) shared_->source->CheckUnchanged();
+  if (shared_->source && shared_->source->model) shared_->source->model->CheckUnchanged();
   return shared_->model;
 }
 
+const Model& ModelHandle::model_with_weights() const {
+  if (shared_->source) Check(shared_->source->weights.Check());
+  return model();
+}
+
 Model Snapshot(const ModelOrPath& source) {
-  if (const auto* const handle = std::get_if<ModelHandle>(&source)) return handle->model();
+  if (const auto* const handle = std::get_if<ModelHandle>(&source))
+    return handle->model_with_weights();
   return Check(WithoutGil([&] { return Load(std::get<std::filesystem::path>(source)); }));
 }
 

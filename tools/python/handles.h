@@ -11,17 +11,19 @@
 
 namespace graphport::python {
 
-class MappedSource;
+struct SourceFiles;
 
 // Only a thread with the GIL touches the model.
 class ModelHandle {
  public:
-  explicit ModelHandle(Model content, std::shared_ptr<const MappedSource> source = nullptr)
+  explicit ModelHandle(Model content, std::shared_ptr<const SourceFiles> source = nullptr)
       : shared_(std::make_shared<Shared>(std::move(content), std::move(source))) {}
-  static ModelHandle FromFile(const std::filesystem::path& path, const LoadOptions& options = {});
+  static ModelHandle FromFile(const std::filesystem::path& path, LoadOptions options = {});
 
   // Throws if the file that it refers to has been rewritten.
   Model& model() const;
+  // Also looks at its weight files, of which there may be many.
+  const Model& model_with_weights() const;
   // For a model that was made from this one, and so refers to the same file.
   ModelHandle Derived(Model content) const {
     return ModelHandle(std::move(content), shared_->source);
@@ -33,7 +35,7 @@ class ModelHandle {
  private:
   struct Shared {
     Model model;
-    std::shared_ptr<const MappedSource> source;
+    std::shared_ptr<const SourceFiles> source;
   };
 
   std::shared_ptr<Shared> shared_;

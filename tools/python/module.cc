@@ -1,3 +1,8 @@
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
 #include "graphport/converters/version.h"
 #include "graphport/tools/python/support.h"
 
@@ -25,9 +30,18 @@ nb::handle AddException(nb::module_& module, const char* name, const char* doc, 
   return type;
 }
 
+// `exit` would destroy libonnx's schemas under a daemon thread that still reads them.
+void ExitIfBusy(int status, void* /*argument*/) {
+  if (RunningCalls() == 0) return;
+  std::fflush(nullptr);
+  _exit(status);
+}
+
 void Bind(nb::module_& module) {
   // What a daemon thread holds at exit is no leak.
   nb::set_leak_warnings(false);
+  // Handlers run last first, so this one is added as late as can be.
+  Py_AtExit([] { on_exit(ExitIfBusy, nullptr); });
   module.attr("__version__") = ToStr(Version());
   const nb::handle error = AddException<Error>(
       module, "Error", "A failure, with the command line's message.", PyExc_Exception);
@@ -41,6 +55,12 @@ void Bind(nb::module_& module) {
 }
 
 }  // namespace
+
+std::atomic<int>& RunningCalls() {
+  static std::atomic<int> count = 0;
+  return count;
+}
+
 }  // namespace graphport::python
 
 // NOLINTNEXTLINE: nanobind's macro.

@@ -5,6 +5,7 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -78,10 +79,15 @@ auto UnlessExiting(Call call) {
   }
 }
 
+// Counts the calls that run without the GIL, for ExitIfBusy.
+std::atomic<int>& RunningCalls();
+
 // `work` may touch no Python object, and no model that Python can reach.
 template <typename Work>
 auto WithoutGil(Work work) {
+  ++RunningCalls();
   const absl::Cleanup take_back = [state = PyEval_SaveThread()] {
+    --RunningCalls();
     UnlessExiting([state] { PyEval_RestoreThread(state); });
   };
   return work();

@@ -15,6 +15,7 @@ from support import (
     ROOT,
     convert,
     fails,
+    ge_const,
     ge_data,
     ge_desc,
     ge_model,
@@ -223,3 +224,13 @@ has_begun.wait(60)
     command = [sys.executable, "-c", program, ROOT / "examples/tiny_cnn.textproto"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_weight_file_that_was_rewritten_is_not_mixed_with_the_old_graph(tmp_path):
+    weights = np.arange(1 << 14, dtype=np.float32)
+    source = write_ge(ge_model(ge_const("w", weights), ge_output("w:0")), tmp_path / "in.air")
+    model = graphport.load(convert(source, tmp_path / "external.air", "--weights", "external"))
+    (file,) = tmp_path.glob("air_weight/*/*")
+    file.write_bytes((-weights).tobytes() + b"more")
+    with pytest.raises(graphport.Error, match="rewritten"):
+        graphport.save(model, tmp_path / "out.air")
