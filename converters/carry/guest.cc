@@ -160,6 +160,8 @@ absl::StatusOr<const Attribute*> Guest::DecodeAttribute(std::string_view bytes,
 const Attribute* Guest::Restore(const Attribute* attribute, const Attribute& shown) {
   const auto stored = attribute->As<const Tensor*>();
   const auto values = shown.As<const Tensor*>();
+  // Strings are never shown, so this is something else of the same name.
+  if (stored && (*stored)->type->element == ElementType::kString) return attribute;
   if (stored && values) {
     const std::string_view bytes = DenseBytes(**values, pool_);
     if ((*stored)->payload.form == Payload::Form::kVarints && DenseBytes(**stored, pool_) == bytes)

@@ -41,11 +41,10 @@ class Guest {
   // The attribute with the value that the host now shows, which someone may have edited.
   const Attribute* Restore(const Attribute* attribute, const Attribute& shown);
 
+ private:
   // `onnx_name` and `ge_name` name a message of each schema, without the package.
   absl::Status Validate(std::string_view bytes, std::string_view onnx_name,
                         std::string_view ge_name) const;
-
- private:
   const Tensor* ShowTensor(const Tensor& tensor);
   std::string_view TakeWritten();
 

@@ -7,6 +7,7 @@
 #include "graphport/converters/carry/carry.h"
 #include "graphport/converters/carry/guest.h"
 #include "graphport/converters/carry/labels.h"
+#include "graphport/converters/carry/rest_check.h"
 #include "graphport/converters/ge/consumer_ranks.h"
 #include "graphport/converters/onnx/fields.h"
 #include "graphport/ir/boundary.h"
@@ -93,7 +94,8 @@ class GraphUnpacker {
     Report(kNoNode, UnpackGraph(*graph_labels));
     if (from_onnx_) ge_io::OrderConsumers(graph_);
     const Attribute* const fingerprint = graph_labels->Find(kFingerprint);
-    graph_.set_edited(fingerprint == nullptr || fingerprint->As<int64_t>() != Fingerprint(graph_));
+    graph_.set_edited(fingerprint == nullptr || fingerprint->As<int64_t>() != Fingerprint(graph_) ||
+                      (from_onnx_ && !RestsSpellTheEdges(graph_)));
     return graph_labels->Int(kPosition);
   }
 
@@ -168,7 +170,8 @@ class GraphUnpacker {
     if (!FitsRole(role, output_types.size())) return Damaged(kRole);
     if (capture_count > input_types.size()) return Damaged(kCaptureCount);
     if (!from_onnx_ && labels.String(kDialect) == kGeDialect) return Damaged(kDialect);
-    if (!guest_.Validate(labels.String(kRest), "NodeProto", "OpDef").ok()) return Damaged(kRest);
+    if (!IsRest(labels.String(kRest), from_onnx_ ? Part::kGeOp : Part::kOnnxNode))
+      return Damaged(kRest);
     ABSL_ASSIGN_OR_RETURN(const Attributes attributes,
                           DecodeAttributes(labels.Strings(kAttributes), &labels));
 
@@ -237,10 +240,9 @@ class GraphUnpacker {
                        .domain = labels.String(kDialect),
                        .overload = labels.String(kOverload),
                        .rest = labels.String(kRest)};
-    if (!guest_
-             .Validate(header.rest, header.is_function ? "FunctionProto" : "GraphProto", "GraphDef")
-             .ok())
-      return Damaged(kRest);
+    if (header.is_function && (from_onnx_ || &graph_ == &model_.root())) return Damaged(kOverload);
+    const Part onnx_part = header.is_function ? Part::kOnnxFunction : Part::kOnnxGraph;
+    if (!IsRest(header.rest, from_onnx_ ? Part::kGeGraph : onnx_part)) return Damaged(kRest);
     ABSL_ASSIGN_OR_RETURN(header.attributes,
                           DecodeAttributes(labels.Strings(kAttributes), nullptr));
     for (const int64_t position : labels.Ints(kInputs)) {
@@ -259,12 +261,11 @@ class GraphUnpacker {
     if (versions.size() != domains.size() || rests.size() != domains.size())
       return Damaged(kOpsetDomains);
     for (size_t i = 0; i < domains.size(); ++i) {
-      if (from_onnx_ || !guest_.Validate(rests[i], "OperatorSetIdProto", "").ok())
-        return Damaged(kOpsetRests);
+      if (from_onnx_ || !IsRest(rests[i], Part::kOnnxOpset)) return Damaged(kOpsetRests);
       header.opsets.push_back({domains[i], versions[i], rests[i]});
     }
     if (&graph_ == &model_.root()) {
-      if (!guest_.Validate(labels.String(kModelRest), "ModelProto", "ModelDef").ok())
+      if (!IsRest(labels.String(kModelRest), from_onnx_ ? Part::kGeModel : Part::kOnnxModel))
         return Damaged(kModelRest);
       ABSL_ASSIGN_OR_RETURN(model_.attributes,
                             DecodeAttributes(labels.Strings(kModelAttributes), nullptr));

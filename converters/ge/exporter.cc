@@ -6,6 +6,7 @@
 #include <deque>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status_macros.h"
 #include "graphport/converters/ge/encoder.h"
 #include "graphport/converters/ge/external_constants.h"
@@ -117,6 +118,17 @@ absl::Status CheckAttributes(const Graph& graph, NodeId id, Attributes attribute
   return absl::OkStatus();
 }
 
+// Only a lone graph may name subgraphs that are in other files.
+absl::Status CheckSubgraphs(const Graph& graph, NodeId id,
+                            const absl::flat_hash_set<std::string_view>& graph_names) {
+  for (const Subgraph& subgraph : graph.node(id).subgraphs) {
+    const std::string_view name = subgraph.missing_name;
+    if (subgraph.id == kNoGraph && !name.empty() && !graph_names.contains(name))
+      return ErrorAt(graph, id, "the model has no subgraph " + Quote(name));
+  }
+  return absl::OkStatus();
+}
+
 // `encoder_of` gives the encoder for a worker.
 std::vector<Writer> WriteGraph(const Graph& graph, absl::FunctionRef<OpEncoder&(int)> encoder_of) {
   const GraphHeader& header = graph.header();
@@ -172,9 +184,14 @@ std::vector<std::vector<Writer>> WriteGraphs(const Model& model, std::deque<OpEn
 }  // namespace
 
 absl::StatusOr<wire::OutputDocument> Export(Model& model, const WeightFiles& files) {
-  ABSL_RETURN_IF_ERROR(CheckEachNode(model, [](const Graph& graph, NodeId id, int /*worker*/) {
-    return CheckAttributes(graph, id,
-                           id == kNoNode ? graph.header().attributes : graph.node(id).attributes);
+  const std::vector<GraphId> graphs = model.graphs();
+  absl::flat_hash_set<std::string_view> graph_names;
+  for (const GraphId id : graphs) graph_names.insert(model.graph(id).header().name);
+  ABSL_RETURN_IF_ERROR(CheckEachNode(model, [&](const Graph& graph, NodeId id, int /*worker*/) {
+    if (id == kNoNode) return CheckAttributes(graph, id, graph.header().attributes);
+    absl::Status status = CheckAttributes(graph, id, graph.node(id).attributes);
+    if (graphs.size() > 1) status.Update(CheckSubgraphs(graph, id, graph_names));
+    return status;
   }));
   ABSL_RETURN_IF_ERROR(CheckAttributes(model.root(), kNoNode, model.attributes));
   std::deque<OpEncoder> encoders;

@@ -33,6 +33,10 @@ void GuardInference(std::string_view type, const Values& inputs, Attributes attr
     for (const std::string_view heads : {"q_num_heads", "kv_num_heads"}) {
       Require(attributes.Get<int64_t>(heads).value_or(1) > 0, "its ", heads, " is not positive");
     }
+  } else if (type == "DepthToSpace") {
+    // Inference divides by its square.
+    const int64_t size = attributes.Get<int64_t>("blocksize").value_or(1);
+    Require(size <= INT32_MAX, "its blocksize ", size, " is out of range");
   } else if (type == "LayerNormalization" && has_input(0) && inputs[0].has_rank()) {
     const int64_t axis = attributes.Get<int64_t>("axis").value_or(-1);
     Require(axis >= -inputs[0].rank() && axis <= inputs[0].rank(), "its axis ", axis,

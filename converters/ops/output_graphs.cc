@@ -198,7 +198,8 @@ void OutputGraphs::Name(Graph& graph, NodeId id, std::string_view wanted) {
   const bool needs_escape = family_ == Family::kGe && !IsUtf8(wanted);
   const std::string_view name = names_.Fresh(needs_escape ? AsUtf8(wanted) : wanted);
   graph.Rename(id, name);
-  if (family_ == Family::kOnnx && graph.node(id).role != Role::kOperator)
+  const Node& node = graph.node(id);
+  if (family_ == Family::kOnnx && node.role != Role::kOperator && !node.outputs.empty())
     graph.Rename(ValueId{id, 0}, name);
 }
 

@@ -243,6 +243,10 @@ class RootTranslator {
 
   void AddResults() {
     std::vector<Result> results = FindResults();
+    const bool is_ge_to_onnx =
+        root_.header().family == Family::kGe && output_.family() == Family::kOnnx;
+    Require(!results.empty() || !is_ge_to_onnx || translator_.has_refusals(),
+            "the graph gives no value, and an ONNX model without outputs cannot run");
     NameResults(results);
     Values values;
     Types types;
