@@ -26,3 +26,6 @@ target_compile_definitions(encodings_test PRIVATE GRAPHPORT_ONNX_TEST_DATA="${on
 graphport_add_test(ir FOLDERS ir LIBRARIES graphport::ir)
 graphport_add_test(model_io FOLDERS converters/model_io LIBRARIES graphport::converters)
 graphport_add_test(passes FOLDERS passes LIBRARIES graphport::passes)
+
+option(GRAPHPORT_BUILD_FUZZERS "Link the fuzzers with libFuzzer, as the preset fuzz does" OFF)
+add_subdirectory(fuzz)
