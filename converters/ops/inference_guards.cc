@@ -31,10 +31,9 @@ void GuardInference(std::string_view type, const Values& inputs, Attributes attr
     Require(rank <= kMaxRank, "its shape has ", rank, " axes, and the limit is ", kMaxRank);
   } else if (type == "Attention") {
     for (const std::string_view heads : {"q_num_heads", "kv_num_heads"}) {
-      const int64_t count = attributes.Get<int64_t>(heads).value_or(1);
-      Require(count > 0, "its ", heads, " is not positive");
-      // Inference divides by its low 32 bits.
-      Require(count <= INT32_MAX, "its ", heads, " ", count, " is out of range");
+      // Inference reads an attribute of another kind as 0.
+      Require(!attributes.Has(heads) || attributes.Get<int64_t>(heads).value_or(0) > 0, "its ",
+              heads, " is not positive");
     }
   } else if (type == "DepthToSpace") {
     // Inference divides by its square.

@@ -115,12 +115,12 @@ def test_a_block_whose_square_overflows_is_refused(tmp_path):
     assert "its blocksize 4294967296 is out of range" in fails(model, tmp_path / "out.air")
 
 
-def test_a_count_of_heads_beyond_32_bits_is_refused(tmp_path):
-    node = helper.make_node("Attention", ["x"] * 3, ["y"], q_num_heads=1 << 32, kv_num_heads=3)
+def test_a_count_of_heads_that_is_no_int_is_refused(tmp_path):
+    node = helper.make_node("Attention", ["x"] * 3, ["y"], q_num_heads=3, kv_num_heads=3.0)
     model = onnx_model([node], [info("x", [2, 4, 24])], ir_version=11)
     model.opset_import[0].version = 23
     error = fails(save(model, tmp_path / "in.onnx"), tmp_path / "out.air")
-    assert "its q_num_heads 4294967296 is out of range" in error
+    assert "its kv_num_heads is not positive" in error
 
 
 def test_a_model_with_subgraphs_cannot_name_one_that_it_lacks(tmp_path):
