@@ -5,6 +5,7 @@
 #   make test-debug         the same under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-real          download real models, and take them through GE and back
 #   make test-install       install in the two ways that compile everything again
+#   make fuzz [ARGS=...]    run each fuzzer for ten minutes; ARGS=--help lists the options
 #   make package            pack the program and its libraries into an archive under build/
 #   make wheel              build the Python package into build/
 #   make lint [FILES=...]   run the linters
@@ -16,7 +17,7 @@ BUILD := cmake/setup.sh build
 RUN := cmake/setup.sh run
 JOBS ?= $(shell cores=$$(nproc); echo $$((cores > 2 ? cores : 2)))
 
-.PHONY: build test test-debug test-real test-install package wheel lint format bench
+.PHONY: build test test-debug test-real test-install fuzz package wheel lint format bench
 
 build:
 	@$(BUILD) release graphport
@@ -33,6 +34,10 @@ test test-debug:
 test-install:
 	@$(BUILD) release
 	@$(RUN) pytest tests/install -m compiles_everything
+
+fuzz: build
+	@$(BUILD) fuzz text_fuzzer wire_fuzzer load_fuzzer convert_fuzzer
+	@PYTHONPATH=tests $(RUN) python -m fuzz.run $(ARGS)
 
 package: build
 	@$(RUN) python cmake/package.py build/release/bin/graphport build

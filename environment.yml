@@ -37,6 +37,6 @@ dependencies:
   - pytest-xdist
   # Linters
   - clang-tools=22
-  - clang-22  # the built-in headers that clang-tidy needs
+  - clang-22  # clang-tidy's built-in headers, and the compiler of the fuzzers
   - ruff
   - mypy

@@ -52,7 +52,6 @@ class Value {
   Ints ints(std::string_view what) const;
   Numbers numbers(std::string_view what) const;
   int64_t single_int(std::string_view what) const;
-  double single_number(std::string_view what) const;
 
  private:
   ValueState* state_ = nullptr;

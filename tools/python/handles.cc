@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -22,10 +23,16 @@ class MappedModel {
   explicit MappedModel(const std::filesystem::path& path)
       : path_(path), file_(open(path.c_str(), O_PATH | O_CLOEXEC)), version_(Version()) {}
 
+  // A walk calls this millions of times. To cut or rewrite so large a file takes longer than the
+  // pause between two looks.
   void CheckUnchanged() const {
+    constexpr std::chrono::microseconds kPause(50);
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_unchanged_ < kPause) return;
     if (Version() != version_) {
       throw Error(path_ + ": the file was rewritten after this model was loaded; load it again");
     }
+    last_unchanged_ = now;
   }
 
  private:
@@ -38,6 +45,7 @@ class MappedModel {
   std::string path_;
   Descriptor file_;
   std::tuple<int64_t, int64_t, int64_t> version_;
+  mutable std::chrono::steady_clock::time_point last_unchanged_;  // Guarded by the GIL.
 };
 
 struct SourceFiles {
