@@ -97,6 +97,5 @@ std::optional<Numbers> Value::KnownNumbers() const {
 Ints Value::ints(std::string_view what) const { return Known(KnownInts(), *this, what); }
 Numbers Value::numbers(std::string_view what) const { return Known(KnownNumbers(), *this, what); }
 int64_t Value::single_int(std::string_view what) const { return Single(ints(what), what); }
-double Value::single_number(std::string_view what) const { return Single(numbers(what), what); }
 
 }  // namespace graphport::ops
