@@ -86,4 +86,6 @@ activate_environment() {
   export CXX=$prefix/bin/g++ LDFLAGS=-fuse-ld=mold CMAKE_CXX_COMPILER_LAUNCHER=ccache
   # Neither the checkout's place nor the compiler's file time may keep another clone from the cache.
   export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_COMPILERCHECK='%compiler% --version'
+  # Python sets a locale for what it starts, and a wheel should reuse the objects of `make`.
+  export CCACHE_SLOPPINESS=locale
 }

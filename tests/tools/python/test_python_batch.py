@@ -63,7 +63,15 @@ def test_threads_can_verify_side_by_side(models, tmp_path):
     assert set(statuses(result)) == {"converted"}
 
 
-def test_ctrl_c_stops_a_batch_that_can_then_resume(models, tmp_path):
+@pytest.fixture
+def interruptible():
+    # A shell starts its background jobs with SIGINT ignored.
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, former)
+
+
+def test_ctrl_c_stops_a_batch_that_can_then_resume(interruptible, models, tmp_path):
     def interrupt(done, total):
         signal.raise_signal(signal.SIGINT)
 
